@@ -1,0 +1,107 @@
+import { isCompletion, isOpen, type OperationRecord } from '../journal/record.ts';
+import { type Operation, readerOf } from '../protocol/operations.ts';
+import { business, judgeResource } from '../protocol/resource-rules.ts';
+import type { Kind } from '../protocol/verdict.ts';
+import { MINUTE } from '../runtime.ts';
+import { type Call, startProgress } from './call.ts';
+import { type Ending, endingOf } from './conclude.ts';
+import { type HeldPage, recordAfter, save } from './journal-page.ts';
+import { run } from './loop.ts';
+import type { Progress } from './progress.ts';
+
+/** Takes up a recorded operation where it stopped, with what is left of its quiet period. */
+export function progressOf(call: Call, operation: Operation, record: OperationRecord): Progress {
+  const progress = startProgress(call, operation);
+  if (!isOpen(record)) return progress;
+  const { quietMs, storeTimeoutMs } = progress.policy;
+  const left = record.quietFrom + quietMs - call.connection.runtime.now();
+  // Capped, in case the clock was set back.
+  progress.quietUntil += Math.max(0, Math.min(left, quietMs + storeTimeoutMs));
+  progress.state = record.state as Progress['state'];
+  return progress;
+}
+
+/** A recorded wait binds its own operation in full, and others for a minute at most. */
+export function keepWait(call: Call, { notBefore, savedAt }: OperationRecord, own: boolean): void {
+  const { runtime } = call.connection;
+  const waitMs = own ? notBefore - savedAt : Math.min(notBefore - savedAt, MINUTE);
+  const left = waitMs - Math.max(0, runtime.now() - savedAt);
+  if (left > 0) call.holdUntil = Math.max(call.holdUntil, runtime.monotonic() + left);
+}
+
+/** Follows an open record by reading, without writing to the business, and saves what it learns. */
+export async function follow(
+  call: Call,
+  held: HeldPage,
+  operation: Operation,
+  record: OperationRecord,
+  impatient?: boolean,
+): Promise<{ progress: Progress; ending: Ending }> {
+  const progress = { ...progressOf(call, operation, record), sendsLeft: 0, impatient };
+  const reason = await run(call, progress);
+  const after = recordAfter(call, record, progress);
+  // An unreadable value is only ever replaced by an answer.
+  if (!isOpen(after) || (!held.unreadable && (after.state !== record.state || after.notBefore))) {
+    await save(call, held, after);
+  }
+  const ending = endingOf(progress, reason);
+  if (ending.kind === 'unknown' && held.unreadable) ending.code = 'record_unreadable';
+  return { progress, ending: { ...ending, keyHash: record.keyHash || undefined, repeat: true } };
+}
+
+/** Without the lock or the record, another tab may be paying. Only a read can say more. */
+export async function withoutJournal(
+  call: Call,
+  reason: 'locked' | 'store_failed',
+): Promise<Ending> {
+  const progress = startProgress(call, call.operation, {
+    state: 'doubt',
+    sendsLeft: 0,
+    impatient: true,
+  });
+  progress.failedLooks = progress.policy.maxAttempts - 2;
+  await run(call, progress);
+  return endingOf(progress, reason);
+}
+
+/** Reports an operation that has ended, with the resource as it is now. */
+export async function repeat(call: Call, record: OperationRecord): Promise<Ending> {
+  const { keyHash, orderId, code } = record;
+  const { lastAnswer } = call.connection;
+  const known = { reason: 'repeat', repeat: true, keyHash, source: 'record' } as const;
+  if (record.state === 'closed' && lastAnswer?.keyHash === keyHash)
+    return { ...lastAnswer.ending, ...known };
+
+  call.id ??= record.id;
+  const creates = call.operation.effect === 'create' && record.state === 'done';
+  const reader = call.id && readerOf(call.operation);
+  let look: Ending | undefined;
+  if (reader) {
+    const progress = startProgress(call, reader);
+    // The record has the answer, so the buyer is not kept waiting for the details.
+    if (!creates)
+      call.deadline = Math.min(call.deadline, progress.startedAt + progress.policy.timeoutMs / 2);
+    look = endingOf(progress, await run(call, progress));
+  }
+  if (look && creates) {
+    const unread = !look.resource && look.meaning !== 'gone';
+    return { ...look, ...known, source: look.source, kind: unread ? 'unknown' : look.kind };
+  }
+
+  const placed = record.state === 'done' && isCompletion(record);
+  const ruling = placed
+    ? judgeResource(call.operation, { state: 'completed' })
+    : business(record.kind as Kind, code);
+  // A success stays a success when the checkout has vanished or changed.
+  const agrees = look?.resource && (look.state === 'completed') === placed;
+  const { resource, messages, continueUrl } = (agrees && look) || {};
+  return {
+    ...ruling,
+    ...known,
+    orderId,
+    resource,
+    messages,
+    continueUrl,
+    source: agrees ? 'read' : 'record',
+  };
+}

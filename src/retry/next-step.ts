@@ -1,0 +1,111 @@
+import type { RequestReason, StopReason, WaitSource } from '../events.ts';
+import { isTransient, isWatchable, type Progress } from './progress.ts';
+
+/** What limits a call, apart from its own progress. Times are on the monotonic clock. */
+export interface Bounds {
+  now: number;
+  deadline: number;
+  /** No request before this: the business asked. */
+  holdUntil: number;
+  /** The checkout's `expires_at`. */
+  expiresAt: number;
+  requestsLeft: number;
+  aborted: boolean;
+  online: boolean;
+}
+
+export type Step =
+  | { action: 'stop'; reason: StopReason }
+  /** Only the reply to the send in flight can move things on. */
+  | { action: 'await_reply' }
+  | Request;
+
+interface Request {
+  action: 'send' | 'read';
+  reason: RequestReason;
+  at: number;
+  /** What sets `at`. */
+  source: WaitSource;
+}
+
+const stop = (reason: StopReason): Step => ({ action: 'stop', reason });
+const AWAIT_REPLY: Step = { action: 'await_reply' };
+const OFFLINE_CHECK_MS = 200;
+
+/** The whole retry policy: what to do next, and when. Pure. */
+export function nextStep(progress: Progress, bounds: Bounds): Step {
+  if (progress.answer) return stop('answered');
+  const step = wanted(progress);
+  if (step.action === 'stop' || step.action === 'await_reply') return step;
+  const bounded = applyBounds(step, progress, bounds);
+  // A send in flight has its own timeout, which also heeds the deadline and an abort.
+  return bounded.action === 'stop' && progress.inFlight ? AWAIT_REPLY : bounded;
+}
+
+function wanted(progress: Progress): Step {
+  const { state, look, quietUntil, nextReadAt, nextSendAt, sendsLeft } = progress;
+  const read = (reason: RequestReason, at = nextReadAt, source: WaitSource = 'poll'): Step => ({
+    action: 'read',
+    reason,
+    at,
+    source,
+  });
+  // A read that got a 403 or a 404 would get it again.
+  const readsWork = !look || !!look.resource || isTransient(look);
+  const polls = isWatchable(progress) && readsWork;
+
+  // Read while waiting: a lost reply then costs seconds, and not a whole timeout.
+  if (progress.inFlight) {
+    return polls && progress.operation.effect === 'complete' ? read('slow_reply') : AWAIT_REPLY;
+  }
+  // An accepted completion is never sent again.
+  if (state === 'accepted') return readsWork ? read('follow_accepted') : stop('unsettled');
+
+  if (progress.readable && (state !== 'unsent' || progress.refusal)) {
+    const reason = progress.refusal ? 'confirm_refusal' : 'in_doubt';
+    // An unchanged resource means nothing until the lost send has had time to finish.
+    if (!progress.lookedAfterQuiet) {
+      return polls && (!look || nextReadAt < quietUntil)
+        ? read(reason)
+        : read(reason, quietUntil, 'quiet_period');
+    }
+    // With no resend to bring an answer, a failed read is worth another try.
+    const worthRetry = readsWork && progress.failedLooks < progress.policy.maxAttempts;
+    if (!look?.resource && !sendsLeft && worthRetry) return read(reason, nextReadAt, 'backoff');
+  }
+
+  if (!sendsLeft) {
+    return stop(progress.sends < progress.policy.maxAttempts ? 'unsettled' : 'max_attempts');
+  }
+  // Many businesses do not lock a key in flight, so a resend inside the quiet period charges twice.
+  return {
+    action: 'send',
+    reason: progress.sends || state !== 'unsent' ? 'resend' : 'first',
+    at: Math.max(nextSendAt, quietUntil),
+    source: quietUntil > nextSendAt ? 'quiet_period' : 'backoff',
+  };
+}
+
+function applyBounds(request: Request, progress: Progress, bounds: Bounds): Step {
+  const { now, deadline, holdUntil } = bounds;
+  if (bounds.aborted) return stop('aborted');
+  if (bounds.requestsLeft <= 0) return stop('max_requests');
+  if (now >= deadline) return stop('deadline');
+
+  let step = request;
+  if (holdUntil >= deadline) {
+    // The wait is longer than the call. One read may still spare the buyer an `unknown`.
+    if (request.action !== 'read' || progress.look) return stop('deadline');
+    step = { ...request, reason: 'last_look', at: now };
+  } else if (holdUntil > request.at) {
+    step = { ...request, at: holdUntil, source: 'retry_after' };
+  }
+  if (!bounds.online && step.at <= now) {
+    step = { ...step, at: now + OFFLINE_CHECK_MS, source: 'offline' };
+  }
+
+  if (step.at >= deadline) return stop('deadline');
+  // A call's first request always goes out, or an expired checkout could never be settled.
+  const expired = Math.max(step.at, now) >= bounds.expiresAt;
+  return expired && (progress.sends || progress.look) ? stop('checkout_expired') : step;
+}

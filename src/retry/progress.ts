@@ -1,0 +1,152 @@
+import type { Operation } from '../protocol/operations.ts';
+import { business, judgeResource } from '../protocol/resource-rules.ts';
+import type { Verdict } from '../protocol/verdict.ts';
+import { backoff, type Policy, pollInterval } from './policy.ts';
+
+/** All that is known of one operation. Times are on the monotonic clock. */
+export interface Progress {
+  operation: Operation;
+  policy: Policy;
+  /** Whether there is a read that shows the resource. */
+  readable: boolean;
+  /** Never returns to `unsent`: only `answer` ends doubt. */
+  state: 'unsent' | 'doubt' | 'conflict' | 'accepted';
+  /** Whether this call itself saw the completion in progress. */
+  sawAccepted?: boolean;
+  /** Stop at an accepted completion, and do not wait for its end. */
+  impatient?: boolean;
+  /** Another process may have used a later key, so a refusal may be an old one replayed. */
+  mayBeStale?: boolean;
+  sends: number;
+  sendsLeft: number;
+  inFlight?: boolean;
+  startedAt: number;
+  sentAt: number;
+  /** Until then a lost send may still be running. */
+  quietUntil: number;
+  nextSendAt: number;
+  nextReadAt: number;
+  /** What became of the last send. */
+  reply?: Verdict;
+  /** The last read since then, and whether it began after the quiet period. */
+  look?: Verdict;
+  lookedAfterQuiet?: boolean;
+  failedLooks: number;
+  /** A refusal that a read has yet to confirm. */
+  refusal?: Verdict;
+  answer?: Verdict;
+  source?: 'reply' | 'read';
+}
+
+/** The moment at which something is learnt, and a number in [0, 1) for jitter. */
+export interface Moment {
+  now: number;
+  random: number;
+}
+
+export const isTransient = ({ meaning }: Verdict): boolean =>
+  /^(lost|failed|throttled|handshake|unauthorized)$/.test(meaning);
+
+/** Whether a read can show that the operation took effect. An update leaves no such mark. */
+export const isWatchable = ({ readable, operation: { effect } }: Progress): boolean =>
+  readable && (effect === 'complete' || effect === 'cancel');
+
+function settle(progress: Progress, answer: Verdict, source: 'reply' | 'read'): void {
+  progress.answer = answer;
+  progress.source = source;
+}
+
+function accept(progress: Progress, verdict: Verdict, source: 'reply' | 'read'): void {
+  progress.state = 'accepted';
+  progress.sawAccepted = true;
+  progress.sendsLeft = 0;
+  progress.refusal = undefined;
+  progress.source = source;
+  if (verdict.hasAction || progress.impatient) settle(progress, verdict, source);
+}
+
+/** A canceled cart is deleted, so its absence after our send is the success. */
+const cartIsGone = ({ operation, state }: Progress, { meaning }: Verdict) =>
+  meaning === 'gone' &&
+  state === 'doubt' &&
+  operation.effect === 'cancel' &&
+  operation.resource === 'cart';
+
+export function onSend(progress: Progress, now: number): void {
+  if (!progress.sends++) progress.startedAt = now;
+  progress.sendsLeft--;
+  progress.inFlight = true;
+  progress.sentAt = now;
+  progress.nextReadAt = now + progress.policy.readAfterMs;
+}
+
+export function onReply(progress: Progress, verdict: Verdict, { now, random }: Moment): void {
+  const { meaning, kind } = verdict;
+  const { policy, operation } = progress;
+  const doubted = progress.state !== 'unsent';
+  progress.inFlight = progress.lookedAfterQuiet = false;
+  progress.reply = verdict;
+  progress.look = undefined;
+  progress.nextReadAt = progress.nextSendAt = now;
+
+  if (meaning === 'accepted') {
+    progress.nextReadAt += pollInterval(now - progress.startedAt);
+    accept(progress, verdict, 'reply');
+  } else if (cartIsGone(progress, verdict)) {
+    settle(progress, business('success'), 'reply');
+  } else if (meaning === 'answered' || meaning === 'refused' || meaning === 'gone') {
+    progress.sendsLeft = 0;
+    // Only the operation's own answer clears doubt. This one may never have reached the handler.
+    if (doubted && meaning !== 'answered') return;
+    // The business may be refusing a copy of a request that succeeded. Chromium makes such copies.
+    const suspect = doubted || progress.sends > 1 || progress.mayBeStale || !verdict.resource;
+    if (kind !== 'success' && suspect && isWatchable(progress)) progress.refusal = verdict;
+    else settle(progress, verdict, 'reply');
+  } else if (meaning === 'lost' || meaning === 'failed' || meaning === 'throttled') {
+    if (!verdict.retryAfterMs) progress.nextSendAt += backoff(policy, progress.sends, random);
+  } else if (meaning === 'conflict' || meaning === 'unusable') {
+    progress.sendsLeft = 0;
+    if (operation.effect === 'read') settle(progress, verdict, 'reply');
+  }
+
+  if (operation.effect === 'read' || !/^(lost|failed|conflict|unusable)$/.test(meaning)) return;
+  if (meaning !== 'failed') progress.quietUntil = progress.sentAt + policy.quietMs;
+  if (progress.state === 'accepted') return;
+  if (meaning !== 'conflict') progress.state = 'doubt';
+  else if (!doubted) progress.state = 'conflict';
+}
+
+/** Takes in a read of the resource that began at `readAt`. */
+export function onLook(
+  progress: Progress,
+  look: Verdict,
+  readAt: number,
+  { now, random }: Moment,
+): void {
+  // The same read goes out again at once, with new credentials or a new session.
+  if (look.meaning === 'unauthorized' || look.meaning === 'handshake') {
+    if (++progress.failedLooks < progress.policy.maxAttempts) return;
+  }
+  const { refusal, state } = progress;
+  progress.look = look;
+  progress.lookedAfterQuiet = readAt >= progress.quietUntil && !progress.inFlight;
+  progress.nextReadAt = now + pollInterval(now - progress.startedAt);
+
+  if (!look.resource) {
+    if (cartIsGone(progress, look)) settle(progress, business('success'), 'read');
+    else if (refusal && state === 'unsent') settle(progress, refusal, 'reply');
+    else if (progress.lookedAfterQuiet && state !== 'accepted') {
+      progress.nextReadAt = now + backoff(progress.policy, ++progress.failedLooks, random);
+    }
+    return;
+  }
+  const verdict = { ...look, ...judgeResource(progress.operation, look) };
+  const cancels = progress.operation.effect === 'cancel';
+  if (verdict.meaning === 'accepted') accept(progress, verdict, 'read');
+  else if (look.state === 'completed' || look.state === 'canceled')
+    settle(progress, verdict, 'read');
+  else if (verdict.kind === 'pending' && !cancels) settle(progress, verdict, 'read');
+  else if (refusal) settle(progress, refusal, 'reply');
+  // An accepted completion has ended without an order. A reply on its way will say why.
+  else if (state === 'accepted' && !progress.inFlight) settle(progress, verdict, 'read');
+}

@@ -1,0 +1,181 @@
+import { type EventDetail, safeCode } from '../events.ts';
+import { toHeaders } from '../options.ts';
+import { classifyReply } from '../protocol/classify.ts';
+import { type Operation, operations } from '../protocol/operations.ts';
+import type { Kind, Reply, Verdict } from '../protocol/verdict.ts';
+import { MINUTE, within } from '../runtime.ts';
+import { noReply, sendWire } from '../transports/http.ts';
+import type { Envelope, Wire } from '../transports/transport.ts';
+import { type Call, emit } from './call.ts';
+import type { Connection } from './connection.ts';
+import { credentials } from './credentials.ts';
+import { backoff, jitter } from './policy.ts';
+
+/** A request that is ready to leave. */
+export interface Prepared {
+  wire: Wire;
+  operation: Operation;
+  requestId: string;
+  /** The refresh that its credentials come from. */
+  refresh: Connection['refresh'];
+}
+
+/** A request on its way. */
+export interface Flight {
+  verdict: Promise<Verdict>;
+  abandon(): void;
+}
+
+type RequestDetail = Omit<
+  Extract<EventDetail, { requestId: string; type: 'send' | 'read' }>,
+  'requestId'
+>;
+
+const HANDSHAKE = { ...operations.searchCatalog, resource: 'session' };
+
+const notSent = (kind: Kind, code: string): Verdict => ({
+  meaning: 'refused',
+  kind,
+  layer: 'transport',
+  code,
+  unprocessed: true,
+});
+
+const timeLeft = (call: Call, ms: number) =>
+  Math.min(ms, call.deadline - call.connection.runtime.monotonic());
+
+/** Builds a request, with fresh credentials and signature. A verdict means that it cannot leave. */
+export async function prepare(
+  call: Call,
+  envelope: Omit<Envelope, 'requestId'>,
+): Promise<Prepared | Verdict> {
+  const { channel, runtime } = call.connection;
+  const failure =
+    channel.ready &&
+    (await channel.ready(async (wire) => {
+      const request = await dress(call, wire, HANDSHAKE, runtime.uuid());
+      if (!('wire' in request)) return request;
+      return launch(call, request, { type: 'read', reason: 'handshake' }, call.policy.timeoutMs)
+        .verdict;
+    }));
+  if (failure) return failure;
+  const requestId = runtime.uuid();
+  const wire = channel.encode({ ...envelope, requestId });
+  if (envelope.key) wire.headers['idempotency-key'] = envelope.key;
+  return dress(call, wire, envelope.operation, requestId);
+}
+
+async function dress(
+  call: Call,
+  wire: Wire,
+  operation: Operation,
+  requestId: string,
+): Promise<Prepared | Verdict> {
+  const { connection } = call;
+  const { auth, sign } = connection.options;
+  const ask = (hook: () => Promise<HeadersInit | undefined>) =>
+    within(
+      connection.runtime,
+      timeLeft(call, call.policy.timeoutMs),
+      (async () => toHeaders(await hook()))(),
+      call.options.signal,
+    );
+
+  // A refresh that is under way cannot have supplied these credentials, unless we wait for it.
+  const before = connection.refresh?.pending ? undefined : connection.refresh;
+  const identity = auth ? await ask(() => credentials(call, auth)) : {};
+  if (!identity) return notSent('needs_auth', 'auth_failed');
+  wire.headers = {
+    ...call.headers,
+    ...identity,
+    'ucp-agent': `profile=${JSON.stringify(connection.route.profile)}`,
+    'request-id': requestId,
+    ...(wire.body && { 'content-type': 'application/json' }),
+    ...wire.headers,
+  };
+  const signature = sign ? await ask(() => sign(wire)) : {};
+  if (!signature) return notSent('rejected', 'signing_failed');
+  Object.assign(wire.headers, signature);
+  return { wire, operation, requestId, refresh: before };
+}
+
+export function launch(
+  call: Call,
+  request: Prepared,
+  detail: RequestDetail,
+  timeoutMs: number,
+): Flight {
+  const { connection, policy } = call;
+  const { runtime } = connection;
+  const { signal } = call.options;
+  const { requestId } = request;
+  const startedAt = runtime.monotonic();
+  const controller = new AbortController();
+  let abandon = () => {};
+  emit(call, { ...detail, requestId });
+
+  const arrival = new Promise<Reply | undefined>((resolve) => {
+    abandon = () => resolve(noReply('abandoned'));
+    // Handshakes, and operations that share a budget, get here without the policy's check.
+    if (call.budget.requestsLeft-- <= 0) resolve(noReply('max_requests'));
+    else
+      sendWire(connection.options, request.wire, policy.maxReplyBytes, controller.signal).then(
+        resolve,
+      );
+  });
+  const verdict = within(runtime, timeLeft(call, timeoutMs), arrival, signal).then((arrived) => {
+    const reply = arrived ?? noReply(signal?.aborted ? 'aborted' : 'timeout');
+    if (reply.failure) controller.abort();
+    const verdict = classifyReply(reply, request.operation, call.id, runtime.now());
+    const abandoned = reply.failure === 'abandoned';
+    emit(call, {
+      type: 'reply',
+      reason: abandoned ? 'abandoned' : verdict.meaning,
+      requestId,
+      durationMs: Math.round(runtime.monotonic() - startedAt),
+      layer: verdict.layer,
+      status: reply.status || undefined,
+      code: abandoned ? undefined : safeCode(verdict.code),
+      rpcCode: reply.rpc?.code,
+      retryAfterMs: verdict.retryAfterMs,
+      stateBefore: call.seen.state,
+      stateAfter: verdict.state,
+    });
+    return heed(call, request, verdict);
+  });
+  return { verdict, abandon };
+}
+
+/** Takes in what a reply tells the whole call: waits, the checkout's state, stale credentials. */
+function heed(call: Call, request: Prepared, verdict: Verdict): Verdict {
+  const { connection, seen } = call;
+  const { runtime } = connection;
+  const now = runtime.monotonic();
+
+  // Across origins Retry-After may be invisible, so a bare 429 gets a cautious delay.
+  const delay =
+    verdict.meaning === 'throttled' && verdict.retryAfterMs === undefined
+      ? 4 * backoff(call.policy, ++call.throttles, 0)
+      : verdict.retryAfterMs;
+  if (delay) {
+    const until = now + delay + jitter(delay, runtime.random());
+    call.holdUntil = Math.max(call.holdUntil, until);
+    if (verdict.layer === 'transport') {
+      connection.holdUntil = Math.max(connection.holdUntil, Math.min(until, now + MINUTE));
+    }
+  }
+
+  seen.continueUrl = verdict.continueUrl ?? seen.continueUrl;
+  if (verdict.state) {
+    seen.id = verdict.id;
+    seen.state = verdict.state;
+    seen.expiresAt = verdict.expiresInMs === undefined ? undefined : now + verdict.expiresInMs;
+    connection.seen = seen;
+  }
+
+  if (verdict.meaning !== 'unauthorized') return verdict;
+  if (!connection.options.auth || call.refreshed) return { ...verdict, meaning: 'refused' };
+  call.refreshed = true;
+  call.unauthorized = { challenge: verdict.challenge, stale: request.refresh };
+  return verdict;
+}

@@ -1,0 +1,105 @@
+import type { StopReason } from '../events.ts';
+import { derivedIdentity, type KeyedHash, randomIdentity } from '../journal/identity.ts';
+import type { OperationRecord } from '../journal/record.ts';
+import { DAY, MINUTE } from '../runtime.ts';
+import { type Call, startProgress } from './call.ts';
+import { type Ending, endingOf } from './conclude.ts';
+import { progressOf } from './follow.ts';
+import { blankRecord, type HeldPage, recordAfter, save } from './journal-page.ts';
+import { run } from './loop.ts';
+
+/** A business keeps a key for 24 hours. The margin is for a resend's time on the way. */
+export const isKeyOld = ({ connection }: Call, { firstSentAt }: OperationRecord): boolean =>
+  connection.runtime.now() - firstSentAt > DAY - 5 * MINUTE;
+
+/** The store's keyed hash, bound to this page, if its keys are derived. */
+export function deriverFor({ connection }: Call, { name }: HeldPage): KeyedHash | undefined {
+  const { derive } = connection.options.store;
+  return derive && ((text) => derive.call(connection.options.store, `${name} ${text}`));
+}
+
+/** Starts a new operation with a fresh key, no sooner than `quietUntil`. */
+export async function sendNew(call: Call, held?: HeldPage, quietUntil?: number): Promise<Ending> {
+  const { connection, operation, payload = [] } = call;
+  const { runtime, options, route } = connection;
+
+  if (!held || operation.effect === 'update') {
+    const identity = await randomIdentity(runtime, options.keyFormat, payload, false);
+    const progress = startProgress(call, operation);
+    const reason = await run(call, progress, identity);
+    return withIdentity(endingOf(progress, reason), identity);
+  }
+  const derive = deriverFor(call, held);
+  const identity = await (derive
+    ? derivedIdentity(
+        derive,
+        options.keyFormat,
+        payload,
+        `${route.endpoint} ${call.name}`,
+        held.spent,
+      )
+    : randomIdentity(runtime, options.keyFormat, payload, true));
+  return sendRecorded(
+    call,
+    held,
+    { ...blankRecord(call, call.name, 'unsent'), ...identity },
+    quietUntil,
+  );
+}
+
+/** Sends an operation under its record's key, recording each send before it leaves. */
+export async function sendRecorded(
+  call: Call,
+  held: HeldPage,
+  record: OperationRecord,
+  quietUntil = 0,
+): Promise<Ending> {
+  const { connection, policy } = call;
+  const { runtime } = connection;
+  const progress = progressOf(call, call.operation, record);
+  progress.quietUntil = Math.max(progress.quietUntil, quietUntil);
+  progress.mayBeStale = !!connection.options.store.derive;
+
+  // Saving is skipped while the stored record says all that matters, as after a lost reply.
+  const summary = (state: string, ended?: boolean) => `${state} ${call.holdUntil} ${!!ended}`;
+  let saved = summary(record.state);
+  const checkpoint = async () => {
+    const after = recordAfter(call, record, progress);
+    const current = summary(after.state, progress.reply?.meaning === 'failed');
+    if (current !== saved && (await save(call, held, after))) saved = current;
+  };
+
+  const beforeSend = async (): Promise<StopReason | undefined> => {
+    if (progress.state !== 'unsent' && isKeyOld(call, record)) return 'key_expired';
+    saved = summary('doubt');
+    // After a crash the quiet period counts from `quietFrom`, so the send must leave by then.
+    for (const marginMs of [policy.quietMs / 15, policy.storeTimeoutMs]) {
+      const since = runtime.monotonic();
+      const quietFrom = Math.ceil(runtime.now() + marginMs);
+      const written = await save(
+        call,
+        held,
+        { ...record, state: 'doubt', quietFrom, notBefore: 0 },
+        'before_send',
+      );
+      if (!written) return written === false ? 'locked' : 'store_failed';
+      if (!marginMs || runtime.monotonic() - since <= marginMs) return;
+    }
+    return 'store_failed';
+  };
+
+  const reason = await run(call, progress, { ...record, beforeSend, checkpoint });
+  if (reason !== 'locked') await checkpoint();
+  const ending = endingOf(progress, reason);
+  if (progress.answer) connection.lastAnswer = { keyHash: record.keyHash, ending };
+  return withIdentity(ending, record);
+}
+
+const withIdentity = (
+  ending: Ending,
+  { keyHash, payloadHash }: Pick<OperationRecord, 'keyHash' | 'payloadHash'>,
+): Ending => ({
+  ...ending,
+  keyHash,
+  difference: ending.kind === 'conflict' ? { payloadHash } : undefined,
+});

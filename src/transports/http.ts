@@ -1,0 +1,62 @@
+import defaultKy, { type KyInstance } from 'ky';
+import { parseJson } from '../protocol/json.ts';
+import type { Reply } from '../protocol/verdict.ts';
+import { readStream } from './read-stream.ts';
+import type { Wire } from './transport.ts';
+
+/** How requests leave the process. */
+export interface HttpOptions {
+  /** Replaces the global `fetch`, for example with a service binding's or a simulated business's. */
+  fetch?: (request: Request, init?: RequestInit) => Promise<Response>;
+  /** The app's own ky instance. Its hooks and headers apply; its retries and timeouts do not. */
+  ky?: KyInstance;
+}
+
+export const noReply = (failure: string): Reply => ({ status: 0, headers: new Headers(), failure });
+
+/** Sends one request and reads its whole reply. Never rejects, never retries, has no timeout. */
+export async function sendWire(
+  { ky = defaultKy, fetch }: HttpOptions,
+  wire: Wire,
+  maxBytes: number,
+  signal: AbortSignal,
+): Promise<Reply> {
+  let reply: Reply | undefined;
+  try {
+    const response = await ky(wire.url, {
+      method: wire.method,
+      headers: wire.headers,
+      body: wire.body,
+      signal,
+      redirect: 'manual',
+      // A cached checkout would hide the order.
+      cache: 'no-store',
+      prefix: '',
+      retry: 0,
+      timeout: false,
+      totalTimeout: false,
+      throwHttpErrors: false,
+      ...(fetch && { fetch }),
+    });
+    const { status, headers } = response;
+    reply = { status, headers };
+
+    // ky's own size cap pipes the body through a second stream, which doubles the cost of a call.
+    const decoder = new TextDecoder();
+    const scan = wire.scan?.(headers);
+    let text = '';
+    let found: unknown;
+    const fits = await readStream(response.body, maxBytes, (chunk) => {
+      const piece = decoder.decode(chunk, { stream: true });
+      if (scan) found = scan(piece);
+      else text += piece;
+      return found !== undefined;
+    });
+    if (!fits) return { ...reply, failure: 'reply_too_large' };
+    reply.body = found ?? parseJson(text);
+    return wire.unwrap?.(reply) ?? reply;
+  } catch {
+    // Every runtime has its own error for a dropped connection, so all errors count as one.
+    return reply ? { ...reply, failure: 'body_cut' } : noReply('network_error');
+  }
+}
