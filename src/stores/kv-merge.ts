@@ -1,0 +1,37 @@
+import {
+  isCompletion,
+  isOpen,
+  type OperationRecord,
+  type Page,
+  readPage,
+} from '../journal/record.ts';
+
+const weight = (record: OperationRecord) =>
+  record.state === 'done' && isCompletion(record) ? 2 : isOpen(record) ? 1 : 0;
+
+/**
+ * The page that a name's entries add up to. Locations write without seeing each other, so the last
+ * entry is not enough: an order or a doubt in any entry must survive.
+ */
+export function mergeEntries(entries: unknown[]): unknown {
+  const last = entries.at(-1);
+  if (entries.length < 2 || !readPage(last)) return last;
+
+  const pages = entries.flatMap((entry) => readPage(entry) ?? []);
+  const spent = [...new Set(pages.flatMap((page) => page.spent))];
+  const byKey = new Map<string, OperationRecord>();
+  for (const record of pages.flatMap((page) => page.records)) {
+    const known = byKey.get(record.keyHash);
+    const ended = record.state === 'done' || record.state === 'closed';
+    if (known?.state === 'done' || (!ended && spent.includes(record.keyHash))) continue;
+    byKey.delete(record.keyHash);
+    byKey.set(record.keyHash, record);
+  }
+  const byOperation = new Map<string, OperationRecord>();
+  for (const record of byKey.values()) {
+    const place = `${record.operation} ${record.endpoint}`;
+    const known = byOperation.get(place);
+    if (!known || weight(record) >= weight(known)) byOperation.set(place, record);
+  }
+  return { version: 1, records: [...byOperation.values()], spent } satisfies Page;
+}
