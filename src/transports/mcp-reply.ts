@@ -1,0 +1,95 @@
+import { createParser } from 'eventsource-parser';
+import * as v from 'valibot';
+import { lenient } from '../protocol/body.ts';
+import { isObject, parseJson } from '../protocol/json.ts';
+import type { Reply } from '../protocol/verdict.ts';
+
+const MessageSchema = v.object({
+  error: lenient(
+    v.object({
+      code: lenient(v.number()),
+      message: lenient(v.string()),
+      data: v.optional(v.unknown()),
+    }),
+  ),
+  result: lenient(
+    v.object({
+      isError: lenient(v.boolean()),
+      structuredContent: v.optional(v.unknown()),
+      content: lenient(v.array(v.unknown())),
+    }),
+  ),
+});
+
+/** The HTTP status that each JSON-RPC code stands for when it comes under a 2xx. */
+const STATUS_OF: Record<number, number> = {
+  [-32001]: 400,
+  [-32004]: 429,
+  [-32600]: 400,
+  [-32601]: 400,
+  [-32602]: 400,
+  [-32603]: 500,
+  [-32700]: 400,
+};
+
+// The SDK reports these two as tool errors, though it raises them before the handler runs.
+const NEVER_RAN = /^MCP error -32602: (Input validation error|Tool \S+ not found)/;
+
+/** Whether a message answers the request `id`. An error about an unparsed request has no id. */
+const answers = (message: unknown, id?: string): boolean =>
+  isObject(message) &&
+  (isObject(message.result) || isObject(message.error)) &&
+  (id === undefined || message.id === id || (message.id == null && isObject(message.error)));
+
+/** Is fed an event stream, and returns the answer as soon as it has come. */
+export function scanEvents(id?: string): (text: string) => unknown {
+  let answer: unknown;
+  const parser = createParser({
+    onEvent({ data }) {
+      answer ??= [parseJson(data)].flat().find((message) => answers(message, id));
+    },
+  });
+  return (text) => {
+    parser.feed(text);
+    return answer;
+  };
+}
+
+/** Turns a JSON-RPC reply into what the same result would be over REST. */
+export function unwrapRpc(reply: Reply, id?: string): Reply {
+  const { body, status } = reply;
+  const ok = status < 300;
+  const message =
+    typeof body === 'string'
+      ? scanEvents(id)(`${body.trimStart()}\n\n`)
+      : [body].flat().find((item) => answers(item, id));
+  // A gateway's error has no envelope. A 2xx without one proves nothing, whatever it holds.
+  if (!message) return ok ? { ...reply, body: undefined } : { ...reply, rpc: {} };
+
+  const { error, result } = v.parse(MessageSchema, message);
+  if (error) {
+    const data = isObject(error.data) ? error.data : {};
+    const retryAfter = data.retry_after ?? undefined;
+    const implied = STATUS_OF[error.code ?? 0] ?? (retryAfter === undefined ? undefined : 503);
+    return {
+      ...reply,
+      body: { message: error.message, ...data },
+      rpc: { code: error.code, status: implied, retryAfter },
+    };
+  }
+
+  const texts = (result?.content ?? []).flatMap((part) =>
+    isObject(part) && typeof part.text === 'string' ? part.text : [],
+  );
+  const { structuredContent, isError } = result ?? {};
+  const content = isObject(structuredContent)
+    ? structuredContent
+    : texts.map(parseJson).find(isObject);
+  if (!isError || (content && 'ucp' in content)) return { ...reply, body: content };
+  const neverRan = NEVER_RAN.test(texts[0] ?? '');
+  return {
+    ...reply,
+    body: content ?? texts[0],
+    rpc: neverRan ? { code: -32602, status: 400 } : {},
+  };
+}
