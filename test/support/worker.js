@@ -1,0 +1,3 @@
+export { UcpJournal } from 'ucp-retry/durable-object';
+
+export default { fetch: () => new Response(null, { status: 404 }) };
