@@ -13,7 +13,8 @@ export type RequestReason =
   | 'in_doubt'
   | 'confirm_refusal'
   | 'follow_accepted'
-  | 'last_look';
+  | 'last_look'
+  | 'repeat';
 
 /** Where a delay came from. */
 export type WaitSource = 'retry_after' | 'backoff' | 'quiet_period' | 'poll' | 'offline';
@@ -26,6 +27,7 @@ export type StopReason =
   | 'max_attempts'
   | 'max_requests'
   | 'deadline'
+  | 'retry_after'
   | 'aborted'
   | 'checkout_expired'
   | 'key_expired'

@@ -60,6 +60,22 @@ export const isOpen = ({ state }: Pick<OperationRecord, 'state'>): boolean =>
 export const isCompletion = ({ operation }: OperationRecord): boolean =>
   operation === 'completeCheckout';
 
+export const isPlaced = (record: OperationRecord): boolean =>
+  record.state === 'done' && isCompletion(record);
+
+/** A record from the future means that the clock was set back, so its times move back too. */
+export function movedBackTo(now: number, record: OperationRecord): OperationRecord {
+  const move = (time: number) => time && time - Math.max(record.savedAt - now, 0);
+  const { firstSentAt, quietFrom, notBefore, savedAt } = record;
+  return {
+    ...record,
+    firstSentAt: move(firstSentAt),
+    quietFrom: move(quietFrom),
+    notBefore: move(notBefore),
+    savedAt: move(savedAt),
+  };
+}
+
 /** Time left until the record expires. */
 export const lifeLeft = (record: OperationRecord, now: number): number =>
   Math.max(record.savedAt + (isOpen(record) ? 30 * DAY : 48 * HOUR), record.notBefore) - now;
@@ -67,8 +83,7 @@ export const lifeLeft = (record: OperationRecord, now: number): number =>
 /** Time left in which `resume()` reports the record: the page may have died before showing it. */
 export function resumableFor(record: OperationRecord, now: number): number {
   if (isOpen(record)) return lifeLeft(record, now);
-  const placed = record.state === 'done' && isCompletion(record);
-  return placed ? record.savedAt + 10 * MINUTE - now : 0;
+  return isPlaced(record) ? record.savedAt + 10 * MINUTE - now : 0;
 }
 
 export const retentionOf = ({ records }: Page, now: number): Retention => ({

@@ -1,33 +1,13 @@
-import { isCompletion, isOpen, type OperationRecord } from '../journal/record.ts';
+import { isOpen, isPlaced, type OperationRecord } from '../journal/record.ts';
 import { type Operation, readerOf } from '../protocol/operations.ts';
 import { business, judgeResource } from '../protocol/resource-rules.ts';
 import type { Kind } from '../protocol/verdict.ts';
-import { MINUTE } from '../runtime.ts';
 import { type Call, startProgress } from './call.ts';
 import { type Ending, endingOf } from './conclude.ts';
-import { type HeldPage, recordAfter, save } from './journal-page.ts';
+import { type HeldPage, save } from './held-page.ts';
 import { run } from './loop.ts';
 import type { Progress } from './progress.ts';
-
-/** Takes up a recorded operation where it stopped, with what is left of its quiet period. */
-export function progressOf(call: Call, operation: Operation, record: OperationRecord): Progress {
-  const progress = startProgress(call, operation);
-  if (!isOpen(record)) return progress;
-  const { quietMs, storeTimeoutMs } = progress.policy;
-  const left = record.quietFrom + quietMs - call.connection.runtime.now();
-  // Capped, in case the clock was set back.
-  progress.quietUntil += Math.max(0, Math.min(left, quietMs + storeTimeoutMs));
-  progress.state = record.state as Progress['state'];
-  return progress;
-}
-
-/** A recorded wait binds its own operation in full, and others for a minute at most. */
-export function keepWait(call: Call, { notBefore, savedAt }: OperationRecord, own: boolean): void {
-  const { runtime } = call.connection;
-  const waitMs = own ? notBefore - savedAt : Math.min(notBefore - savedAt, MINUTE);
-  const left = waitMs - Math.max(0, runtime.now() - savedAt);
-  if (left > 0) call.holdUntil = Math.max(call.holdUntil, runtime.monotonic() + left);
-}
+import { progressOf, recordAfter } from './recording.ts';
 
 /** Follows an open record by reading, without writing to the business, and saves what it learns. */
 export async function follow(
@@ -38,10 +18,14 @@ export async function follow(
   impatient?: boolean,
 ): Promise<{ progress: Progress; ending: Ending }> {
   const progress = { ...progressOf(call, operation, record), sendsLeft: 0, impatient };
+  const { holdUntil } = call;
   const reason = await run(call, progress);
   const after = recordAfter(call, record, progress);
   // An unreadable value is only ever replaced by an answer.
-  if (!isOpen(after) || (!held.unreadable && (after.state !== record.state || after.notBefore))) {
+  if (
+    !isOpen(after) ||
+    (!held.unreadable && (after.state !== record.state || call.holdUntil > holdUntil))
+  ) {
     await save(call, held, after);
   }
   const ending = endingOf(progress, reason);
@@ -88,7 +72,7 @@ export async function repeat(call: Call, record: OperationRecord): Promise<Endin
     return { ...look, ...known, source: look.source, kind: unread ? 'unknown' : look.kind };
   }
 
-  const placed = record.state === 'done' && isCompletion(record);
+  const placed = isPlaced(record);
   const ruling = placed
     ? judgeResource(call.operation, { state: 'completed' })
     : business(record.kind as Kind, code);

@@ -81,13 +81,16 @@ export async function run(call: Call, progress: Progress, writer?: Writer): Prom
       onSend(progress, runtime.monotonic());
       if ('wire' in request) {
         const { keyHash, payloadHash } = writer ?? {};
-        const detail = {
-          type: 'send',
-          reason: step.reason,
-          attempt: progress.sends,
-          keyHash,
-          payloadHash,
-        } as const;
+        const detail =
+          operation === call.operation
+            ? ({
+                type: 'send',
+                reason: step.reason,
+                attempt: progress.sends,
+                keyHash,
+                payloadHash,
+              } as const)
+            : ({ type: 'read', reason: 'repeat' } as const);
         flight = launch(call, request, detail, policy.timeoutMs);
       } else land(request);
     } else {
@@ -110,8 +113,11 @@ export async function run(call: Call, progress: Progress, writer?: Writer): Prom
           : { verdict: Promise.resolve(request), abandon() {} };
       // A read that the reply overtook may show an older state than the reply did.
       const look = await unlessLanded(probe.verdict);
-      if (look) onLook(progress, look, readAt, moment());
-      else {
+      if (look) {
+        onLook(progress, look, readAt, moment());
+        // There is only one last look, however it went.
+        if (step.reason === 'last_look') progress.look = look;
+      } else {
         probe.abandon();
         await probe.verdict;
       }

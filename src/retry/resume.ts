@@ -6,8 +6,10 @@ import { type Operation, operations } from '../protocol/operations.ts';
 import { type Call, startCall } from './call.ts';
 import { conclude, type Ending } from './conclude.ts';
 import type { Connection } from './connection.ts';
-import { follow, keepWait, repeat, withoutJournal } from './follow.ts';
-import { holdPage, release, storeTimeout } from './journal-page.ts';
+import { follow, repeat, withoutJournal } from './follow.ts';
+import { holdPage, release } from './held-page.ts';
+import { storeTimeout } from './lock-line.ts';
+import { keepWait } from './recording.ts';
 
 /** Stands for an operation that this client has no row for, and so cannot read. */
 const UNREADABLE = { ...operations.cancelCart, effect: 'action' } as const;

@@ -4,9 +4,9 @@ import type { OperationRecord } from '../journal/record.ts';
 import { DAY, MINUTE } from '../runtime.ts';
 import { type Call, startProgress } from './call.ts';
 import { type Ending, endingOf } from './conclude.ts';
-import { progressOf } from './follow.ts';
-import { blankRecord, type HeldPage, recordAfter, save } from './journal-page.ts';
+import { type HeldPage, save } from './held-page.ts';
 import { run } from './loop.ts';
+import { blankRecord, progressOf, recordAfter } from './recording.ts';
 
 /** A business keeps a key for 24 hours. The margin is for a resend's time on the way. */
 export const isKeyOld = ({ connection }: Call, { firstSentAt }: OperationRecord): boolean =>
@@ -91,7 +91,8 @@ export async function sendRecorded(
   const reason = await run(call, progress, { ...record, beforeSend, checkpoint });
   if (reason !== 'locked') await checkpoint();
   const ending = endingOf(progress, reason);
-  if (progress.answer) connection.lastAnswer = { keyHash: record.keyHash, ending };
+  if (progress.answer && !progress.answer.unprocessed)
+    connection.lastAnswer = { keyHash: record.keyHash, ending };
   return withIdentity(ending, record);
 }
 

@@ -1,20 +1,13 @@
 import { sha256 } from '../journal/hash.ts';
 import { changedFields, fingerprint, saltedWith } from '../journal/identity.ts';
-import { isCompletion, isOpen, type OperationRecord } from '../journal/record.ts';
+import { isCompletion, isOpen, isPlaced, type OperationRecord } from '../journal/record.ts';
 import { operations } from '../protocol/operations.ts';
 import { judgeResource } from '../protocol/resource-rules.ts';
 import type { Call } from './call.ts';
 import type { Ending } from './conclude.ts';
-import { follow, keepWait, repeat, withoutJournal } from './follow.ts';
-import {
-  blankRecord,
-  type HeldPage,
-  holdPage,
-  pageName,
-  put,
-  release,
-  save,
-} from './journal-page.ts';
+import { follow, repeat, withoutJournal } from './follow.ts';
+import { type HeldPage, holdPage, pageName, put, release, save } from './held-page.ts';
+import { blankRecord, keepWait } from './recording.ts';
 import { deriverFor, isKeyOld, sendNew, sendRecorded } from './send.ts';
 
 /** An ending, or the finished record to report once the lock is free for others. */
@@ -46,17 +39,17 @@ function findEarlier(
   const { endpoint, transport } = call.connection.route;
   // Another endpoint on this origin counts as the same business only if its transport differs.
   const records = held.records.filter(
-    (record) => record.endpoint === endpoint || (record.transport !== transport && isOpen(record)),
+    (record) => record.endpoint === endpoint || record.transport !== transport,
   );
   const completions = pastCompletion ? [] : records.filter(isCompletion);
   const own = records.filter(({ operation }) => operation === call.name);
   const unrecorded = !pastCompletion && call.seen.state === 'complete_in_progress';
   return (
-    completions.find(({ state }) => state === 'done') ??
+    completions.find(isPlaced) ??
     completions.find(isOpen) ??
     (unrecorded && call.operation.effect !== 'cancel'
       ? blankRecord(call, 'completeCheckout', 'accepted')
-      : (own.find(isOpen) ?? own[0]))
+      : (own.find(isOpen) ?? own.at(-1)))
   );
 }
 

@@ -1,19 +1,19 @@
 import {
-  isCompletion,
   isOpen,
+  isPlaced,
+  lifeLeft,
   type OperationRecord,
   type Page,
   readPage,
 } from '../journal/record.ts';
 
-const weight = (record: OperationRecord) =>
-  record.state === 'done' && isCompletion(record) ? 2 : isOpen(record) ? 1 : 0;
+const weight = (record: OperationRecord) => (isPlaced(record) ? 2 : isOpen(record) ? 1 : 0);
 
 /**
  * The page that a name's entries add up to. Locations write without seeing each other, so the last
  * entry is not enough: an order or a doubt in any entry must survive.
  */
-export function mergeEntries(entries: unknown[]): unknown {
+export function mergeEntries(entries: unknown[], now: number): unknown {
   const last = entries.at(-1);
   if (entries.length < 2 || !readPage(last)) return last;
 
@@ -29,6 +29,7 @@ export function mergeEntries(entries: unknown[]): unknown {
   }
   const byOperation = new Map<string, OperationRecord>();
   for (const record of byKey.values()) {
+    if (lifeLeft(record, now) <= 0) continue;
     const place = `${record.operation} ${record.endpoint}`;
     const known = byOperation.get(place);
     if (!known || weight(record) >= weight(known)) byOperation.set(place, record);

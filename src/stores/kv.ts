@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { toHex, utf8 } from '../journal/hash.ts';
+import { isPlaced, readPage } from '../journal/record.ts';
 import type { Store } from '../journal/store.ts';
 import { checkOptions, hasMethods, optionError, rule, runtimeOption } from '../options.ts';
 import { parseJson } from '../protocol/json.ts';
@@ -41,6 +42,9 @@ const OptionsSchema = v.strictObject({
 const CHAIN_LIFE = 60 * DAY;
 /** Longer than KV serves a stale read or a lagging list. */
 const STALE_MS = 5 * MINUTE;
+
+/** Kept for the entry that records the order, which a location that missed it must not overwrite. */
+const ORDER_SLOT = 0;
 
 const EntrySchema = v.object({ name: v.string(), expiresAt: v.number(), value: v.unknown() });
 
@@ -85,14 +89,35 @@ export function kvStore(namespace: KvNamespace, options: KvStoreOptions): Store 
     return place;
   }
 
-  /** Each write takes the next slot, since KV allows one write a second to a key. */
   async function readChain(place: string): Promise<Chain> {
     const own = ((await local.read(place)) ?? []) as Chain;
-    const chain: Chain = [];
-    for (let slot = 0; ; slot++) {
-      const text = (await namespace.get(place + slot)) ?? own[slot] ?? null;
-      if (text === null && slot >= own.length) return chain;
-      chain.push(text);
+    const get = async (slot: number) => (await namespace.get(place + slot)) ?? own[slot] ?? null;
+    const chain = await Promise.all([get(ORDER_SLOT), get(ORDER_SLOT + 1)]);
+    while (chain.at(-1) !== null || chain.length <= own.length) chain.push(await get(chain.length));
+    return chain.slice(0, -1);
+  }
+
+  /** Each write takes a slot of its own, since KV allows one write a second to a key. */
+  async function append(place: string, chain: Chain, name: string, value: unknown): Promise<void> {
+    const now = runtime.now();
+    const expiresAt = entriesOf(chain)[0]?.expiresAt || now + CHAIN_LIFE;
+    const text = JSON.stringify({ name, expiresAt, value });
+    const expirationTtl = Math.max(Math.ceil((expiresAt - now) / SECOND), 60);
+    const isOrder = chain[ORDER_SLOT] === null && readPage(value)?.records.some(isPlaced);
+    for (
+      let slot = isOrder ? ORDER_SLOT : chain.length, tries = 1;
+      ;
+      slot = chain.length, tries++
+    ) {
+      try {
+        await namespace.put(place + slot, text, { expirationTtl });
+        chain[slot] = text;
+        return;
+      } catch (error) {
+        // A 429 means that another location has just written this slot.
+        if (!/\b429\b/.test(`${error}`) || tries > 8) throw error;
+        chain[slot] = null;
+      }
     }
   }
   const entriesOf = (chain: Chain) =>
@@ -101,7 +126,11 @@ export function kvStore(namespace: KvNamespace, options: KvStoreOptions): Store 
       const entry = v.safeParse(EntrySchema, parseJson(text));
       return entry.success ? entry.output : { name: '', expiresAt: 0, value: null };
     });
-  const mergedValue = (chain: Chain) => mergeEntries(entriesOf(chain).map(({ value }) => value));
+  const mergedValue = (chain: Chain) =>
+    mergeEntries(
+      entriesOf(chain).map(({ value }) => value),
+      runtime.now(),
+    );
 
   /** The chains that this store's locks have read, so that a write need not read again. */
   const held = new Map<string, { chain?: Chain }>();
@@ -121,22 +150,7 @@ export function kvStore(namespace: KvNamespace, options: KvStoreOptions): Store 
           state.chain ??= await readChain(place);
           const { chain } = state;
           if (!(await remember(chain))) return false;
-          const now = runtime.now();
-          const expiresAt = entriesOf(chain)[0]?.expiresAt || now + CHAIN_LIFE;
-          const text = JSON.stringify({ name, expiresAt, value });
-          const expirationTtl = Math.max(Math.ceil((expiresAt - now) / SECOND), 60);
-          for (let taken = 0; ; taken++) {
-            const slot = chain.length;
-            try {
-              await namespace.put(place + slot, text, { expirationTtl });
-              chain[slot] = text;
-              break;
-            } catch (error) {
-              // A 429 means that another location has just written this slot.
-              if (!/\b429\b/.test(`${error}`) || taken > 8) throw error;
-              chain[slot] = null;
-            }
-          }
+          await append(place, chain, name, value);
           return remember(chain);
         },
         async release() {

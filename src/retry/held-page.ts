@@ -1,8 +1,9 @@
-import { type EventDetail, safeCode } from '../events.ts';
-import { askStore, lockPause, tryLock } from '../journal/acquire.ts';
+import type { EventDetail } from '../events.ts';
+import { askStore } from '../journal/acquire.ts';
 import { hashKey } from '../journal/identity.ts';
 import {
   lifeLeft,
+  movedBackTo,
   type OperationRecord,
   type Page,
   readPage,
@@ -10,9 +11,9 @@ import {
 } from '../journal/record.ts';
 import type { Lock } from '../journal/store.ts';
 import { compact } from '../protocol/json.ts';
-import { within } from '../runtime.ts';
-import { boundsOf, type Call, emit } from './call.ts';
-import type { Progress } from './progress.ts';
+import { type Call, emit } from './call.ts';
+import { storeTimeout, waitForLock } from './lock-line.ts';
+import { blankRecord } from './recording.ts';
 
 /** A resource's records, while this call holds their lock. */
 export interface HeldPage extends Page {
@@ -22,6 +23,8 @@ export interface HeldPage extends Page {
   waitingSince: number;
   /** The stored value could not be read, so its one record is a stand-in. */
   unreadable: boolean;
+  /** The last write, which may still be running after its timeout. */
+  writing?: Promise<unknown>;
 }
 
 /**
@@ -30,35 +33,6 @@ export interface HeldPage extends Page {
  */
 export const pageName = ({ connection }: Call, resource: string, id: string): string =>
   `${connection.origin} ${resource} ${id}`;
-
-/** A record that has no key or payload yet. */
-export function blankRecord(
-  { connection, id }: Call,
-  operation: string,
-  state: OperationRecord['state'],
-): OperationRecord {
-  const now = connection.runtime.now();
-  return {
-    ...connection.route,
-    operation,
-    id,
-    key: '',
-    keyHash: '',
-    payloadHash: '',
-    fields: [],
-    state,
-    firstSentAt: now,
-    quietFrom: 0,
-    notBefore: 0,
-    savedAt: now,
-  };
-}
-
-/** Half of what is left at most, so that a hanging store leaves time to read the checkout. */
-export function storeTimeout(call: Call): number {
-  const { now, deadline } = boundsOf(call);
-  return Math.min(call.policy.storeTimeoutMs, Math.max((deadline - now) / 2, 500));
-}
 
 function emitStore(
   call: Call,
@@ -69,35 +43,6 @@ function emitStore(
 ): void {
   const durationMs = Math.round(call.connection.runtime.monotonic() - since);
   emit(call, { type: 'store', reason, ok, durationMs, record });
-}
-
-/** Waits for the lock, behind this client's earlier calls, so that updates keep their order. */
-async function waitForLock(call: Call, name: string) {
-  const { runtime, line, options } = call.connection;
-  const since = runtime.monotonic();
-  const calledAt = runtime.now();
-  const ticket = { name, aliveAt: since };
-  try {
-    for (let waitingSince = Infinity; ; waitingSince = calledAt) {
-      ticket.aliveAt = runtime.monotonic();
-      // A cancelled Worker request leaves its ticket behind.
-      for (const other of line) {
-        if (ticket.aliveAt - other.aliveAt > call.policy.storeTimeoutMs + 1000) line.delete(other);
-      }
-      line.add(ticket);
-      if ([...line].find((other) => other.name === name) === ticket) {
-        const result = await tryLock(runtime, storeTimeout(call), options.store, name);
-        if (!result) return 'store_failed';
-        if (result.value) return { lock: result.value, waitingSince };
-      }
-      const waitedMs = runtime.monotonic() - since;
-      // The rest of the call is kept for reading the checkout.
-      if (call.options.signal?.aborted || waitedMs > call.policy.deadlineMs * 0.75) return 'locked';
-      await within(runtime, lockPause(runtime, waitedMs), undefined, call.options.signal);
-    }
-  } finally {
-    line.delete(ticket);
-  }
 }
 
 export async function holdPage(
@@ -129,7 +74,20 @@ export async function holdPage(
     },
   ];
   emitStore(call, 'lock', since, true, page ? records.at(-1)?.state : 'unreadable');
-  return { version: 1, records, spent: page?.spent ?? [], name, ...held, unreadable: !page };
+  const result: HeldPage = {
+    version: 1,
+    records: records.map((record) => movedBackTo(now, record)),
+    spent: page?.spent ?? [],
+    name,
+    ...held,
+    unreadable: !page,
+  };
+  // Unsaved, a wait would start over with each call until the clock had caught up.
+  const ahead = records.find(
+    ({ savedAt, notBefore, quietFrom }) => savedAt > now + 5000 && (notBefore || quietFrom),
+  );
+  if (ahead) await save(call, result, movedBackTo(now, ahead));
+  return result;
 }
 
 export const release = (call: Call, { lock }: { lock: Lock }): Promise<unknown> =>
@@ -157,42 +115,11 @@ export async function save(
   const since = runtime.monotonic();
   put(call, held, record);
   const page: Page = { version: 1, records: held.records, spent: held.spent };
-  const result = await askStore(runtime, storeTimeout(call), () =>
-    held.lock.write(page, retentionOf(page, runtime.now())),
-  );
+  // In turn, or a slow write could land on top of a later one.
+  const write = async () => held.lock.write(page, retentionOf(page, runtime.now()));
+  const writing = held.writing?.then(write, write) ?? write();
+  held.writing = writing;
+  const result = await askStore(runtime, storeTimeout(call), () => writing);
   emitStore(call, reason, since, !!result?.value, record.state);
   return result?.value;
-}
-
-/** The record as `progress` leaves it. */
-export function recordAfter(
-  call: Call,
-  record: OperationRecord,
-  progress: Progress,
-): OperationRecord {
-  const { answer, operation, state, quietUntil, policy } = progress;
-  const { runtime } = call.connection;
-  const now = runtime.monotonic();
-  const toEpoch = (time: number) => Math.ceil(runtime.now() + time - now);
-  const stillRuns = answer?.meaning === 'accepted' || answer?.unprocessed;
-  if (!answer || stillRuns) {
-    return {
-      ...record,
-      state,
-      quietFrom: quietUntil > now ? toEpoch(quietUntil - policy.quietMs) : 0,
-      notBefore: call.holdUntil > now ? toEpoch(call.holdUntil) : 0,
-    };
-  }
-  const created = operation.effect === 'create' && !!answer.id;
-  const tookEffect = created || (answer.kind === 'success' && operation.effect !== 'action');
-  return {
-    ...record,
-    id: created ? answer.id : record.id,
-    state: tookEffect ? 'done' : 'closed',
-    quietFrom: 0,
-    notBefore: 0,
-    kind: answer.kind,
-    code: safeCode(answer.code),
-    orderId: answer.orderId,
-  };
 }
