@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { isKnownCode } from './codes.ts';
 import { compact, isObject } from './json.ts';
 import type { CheckoutStatus, Message, Severity } from './resources.ts';
 
@@ -77,8 +78,8 @@ function toProblem(source: Record<string, unknown>): Message | undefined {
   const words = [source.content, source.message, source.detail, source.error].find(
     (value) => typeof value === 'string',
   );
-  // OAuth and many frameworks put the code in `error`.
-  const code = source.code ?? (/^\w+$/.test(`${toId(source.error) ?? ''}`) ? source.error : null);
+  // Some put the code in `error`, and others put text there, which must not pass for a code.
+  const code = source.code ?? (isKnownCode(toId(source.error) ?? '') ? source.error : null);
   const problem = toMessage({ code, content: words, severity: source.severity }, true);
   return problem.code || problem.content ? problem : undefined;
 }

@@ -1,5 +1,16 @@
 import { type Body, readBody } from './body.ts';
 import { parseChallenge } from './challenge.ts';
+import {
+  BAD_KEY,
+  DENIED,
+  DISCOVERY,
+  IDENTITY,
+  KEY_IN_USE,
+  PAYMENT,
+  SIGNATURE,
+  STANDARD,
+  STILL_RUNNING,
+} from './codes.ts';
 import { isObject, isTooDeep } from './json.ts';
 import type { Operation } from './operations.ts';
 import { business, bySeverity, errorsIn, judgeResource, type Ruling } from './resource-rules.ts';
@@ -7,17 +18,6 @@ import type { Resource } from './resources.ts';
 import { msUntil, parseRetryAfter } from './retry-after.ts';
 import { secureUrl } from './url.ts';
 import type { Kind, Layer, Meaning, Reply, Verdict } from './verdict.ts';
-
-const DISCOVERY = /^(invalid_profile_url|profile_(unreachable|malformed)|version_unsupported)$/;
-const SIGNATURE = /^(signature_\w+|key_not_found|digest_mismatch|algorithm_unsupported)$/;
-const IDENTITY = /^(identity_required|insufficient_scope)$/;
-const DENIED = /^(unauth|forbidden|access_denied|permission|invalid_token)/;
-const BAD_KEY = /^(?=.*idempoten).*(missing|required|invalid)/;
-// Under a 409 these may describe our own first send, whatever severity they come with.
-const STILL_RUNNING =
-  /in_progress|in_flight|processing|pending|duplicate|concurren|conflict|locked|already/;
-const PAYMENT = /^(payment|card)_|declined|insufficient_funds/;
-const STANDARD = /^(out_of_stock|item_unavailable|address_undeliverable|eligibility_invalid)$/;
 
 const ruling = (
   meaning: Meaning,
@@ -152,7 +152,7 @@ function judgeCodes(
   if (unshared) return ruling('refused', 'incompatible', unshared, 'negotiation');
   const misconfigured = find(DISCOVERY) ?? find(SIGNATURE) ?? find(BAD_KEY);
   if (misconfigured) return ruling('refused', 'rejected', misconfigured);
-  const inUse = find(/idempoten/) ?? (status === 409 && find(STILL_RUNNING));
+  const inUse = find(KEY_IN_USE) ?? (status === 409 && find(STILL_RUNNING));
   if (inUse) return ruling('conflict', 'conflict', inUse);
   const identity = !isResult && (find(IDENTITY) ?? (status === 403 && find(DENIED)));
   if (status === 401) return;

@@ -100,8 +100,7 @@ export async function run(call: Call, progress: Progress, writer?: Writer): Prom
       if (!request || !stillDue('read')) continue;
       const readAt = runtime.monotonic();
       // Inside the quiet period a hung read is dropped early, since the next may get through.
-      const patience =
-        flight || readAt < progress.quietUntil ? 2000 + readAt - progress.startedAt : Infinity;
+      const patience = readAt < progress.quietUntil ? 2000 + readAt - progress.startedAt : Infinity;
       const probe =
         'wire' in request
           ? launch(

@@ -95,7 +95,8 @@ function applyBounds(request: Request, progress: Progress, bounds: Bounds): Step
   let step = request;
   if (holdUntil >= deadline) {
     // The wait is longer than the call. One read may still spare the buyer an `unknown`.
-    if (request.action !== 'read' || progress.look) return stop('retry_after');
+    const mayLook = !progress.look && now >= (progress.readsHeldUntil ?? now);
+    if (request.action !== 'read' || !mayLook) return stop('retry_after');
     step = { ...request, reason: 'last_look', at: now };
   } else if (holdUntil > request.at) {
     step = { ...request, at: holdUntil, source: 'retry_after' };

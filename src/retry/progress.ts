@@ -32,6 +32,8 @@ export interface Progress {
   look?: Verdict;
   lookedAfterQuiet?: boolean;
   failedLooks: number;
+  /** The end of a wait that a read itself was asked for. */
+  readsHeldUntil?: number;
   /** A refusal that a read has yet to confirm. */
   refusal?: Verdict;
   answer?: Verdict;
@@ -77,6 +79,7 @@ export function onSend(progress: Progress, now: number): void {
   progress.sendsLeft--;
   progress.inFlight = true;
   progress.sentAt = now;
+  progress.quietUntil = now + progress.policy.quietMs;
   progress.nextReadAt = now + progress.policy.readAfterMs;
 }
 
@@ -84,6 +87,13 @@ export function onReply(progress: Progress, verdict: Verdict, { now, random }: M
   const { meaning, kind } = verdict;
   const { policy, operation } = progress;
   const doubted = progress.state !== 'unsent';
+  const isWrite = operation.effect !== 'read';
+  const mayStillRun = isWrite && /^(lost|conflict|unusable)$/.test(meaning);
+  if (!mayStillRun) progress.quietUntil = progress.sentAt;
+  if ((mayStillRun || (isWrite && meaning === 'failed')) && progress.state !== 'accepted') {
+    if (meaning !== 'conflict') progress.state = 'doubt';
+    else if (!doubted) progress.state = 'conflict';
+  }
   progress.inFlight = progress.lookedAfterQuiet = false;
   progress.reply = verdict;
   progress.look = undefined;
@@ -106,14 +116,8 @@ export function onReply(progress: Progress, verdict: Verdict, { now, random }: M
     if (!verdict.retryAfterMs) progress.nextSendAt += backoff(policy, progress.sends, random);
   } else if (meaning === 'conflict' || meaning === 'unusable') {
     progress.sendsLeft = 0;
-    if (operation.effect === 'read') settle(progress, verdict, 'reply');
+    if (!isWrite) settle(progress, verdict, 'reply');
   }
-
-  if (operation.effect === 'read' || !/^(lost|failed|conflict|unusable)$/.test(meaning)) return;
-  if (meaning !== 'failed') progress.quietUntil = progress.sentAt + policy.quietMs;
-  if (progress.state === 'accepted') return;
-  if (meaning !== 'conflict') progress.state = 'doubt';
-  else if (!doubted) progress.state = 'conflict';
 }
 
 /** Takes in a read of the resource that began at `readAt`. */
@@ -129,6 +133,7 @@ export function onLook(
   }
   const { refusal, state } = progress;
   progress.look = look;
+  if (look.retryAfterMs) progress.readsHeldUntil = now + look.retryAfterMs;
   progress.lookedAfterQuiet = readAt >= progress.quietUntil && !progress.inFlight;
   progress.nextReadAt = now + pollInterval(now - progress.startedAt);
 
@@ -142,11 +147,11 @@ export function onLook(
   }
   const verdict = { ...look, ...judgeResource(progress.operation, look) };
   const cancels = progress.operation.effect === 'cancel';
+  const hasEnded = look.state === 'completed' || look.state === 'canceled';
   if (verdict.meaning === 'accepted') accept(progress, verdict, 'read');
-  else if (look.state === 'completed' || look.state === 'canceled')
-    settle(progress, verdict, 'read');
-  else if (verdict.kind === 'pending' && !cancels) settle(progress, verdict, 'read');
+  else if (hasEnded || (verdict.kind === 'pending' && !cancels)) settle(progress, verdict, 'read');
   else if (refusal) settle(progress, refusal, 'reply');
-  // An accepted completion has ended without an order. A reply on its way will say why.
-  else if (state === 'accepted' && !progress.inFlight) settle(progress, verdict, 'read');
+  // An accepted completion has ended without an order. If only a read showed it, it may have been
+  // another's, so our own send gets its quiet period.
+  else if (state === 'accepted' && progress.lookedAfterQuiet) settle(progress, verdict, 'read');
 }

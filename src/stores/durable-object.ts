@@ -59,7 +59,9 @@ export class UcpJournal extends DurableObject {
   async acquire(name: string, holder: string): Promise<{ json: string | null } | null> {
     const now = Date.now();
     if (!isFreeFor(this.#lease(name), holder, now)) return null;
-    this.#query('REPLACE INTO leases VALUES (?, ?, ?, 0)', name, holder, now + LEASE_MS);
+    if (!this.renew(name, holder)) {
+      this.#query('REPLACE INTO leases VALUES (?, ?, ?, 0)', name, holder, now + LEASE_MS);
+    }
     const json = this.read(name);
     await this.#sweepBy(now + 49 * HOUR);
     return { json };

@@ -12,8 +12,11 @@ export const ASSUMPTIONS = {
     holds({ sends: involved }, { plan, sends, calls }) {
       const isLate = ({ sentAt, endedAt }) => endedAt - sentAt > QUIET_MS;
       // A business that locks keys is still safe, unless the app superseded the key or cancelled.
+      const cancelled = sends.some(({ kind }) => kind === 'cancel');
       const unguarded =
-        plan.business.temper === 'rerun' || new Set(involved.map(({ key }) => key)).size > 1;
+        cancelled ||
+        plan.business.temper === 'rerun' ||
+        new Set(involved.map(({ key }) => key)).size > 1;
       const isSuperseded = ({ keyHash }) =>
         keyHash && calls.some(({ supersede }) => supersede === keyHash);
       return (
@@ -44,14 +47,21 @@ export const ASSUMPTIONS = {
       'quiet period',
       'read before resend',
       'sticky doubt',
+      'last word',
       'never early',
       '24-hour limit',
     ],
     holds({ check }, { plan, storage, calls }) {
       const overlap = calls.some((a) =>
-        calls.some((b) => a.tab !== b.tab && a.startedAt <= b.startedAt && b.startedAt < a.endedAt),
+        calls.some(
+          (b) =>
+            a.tab !== b.tab &&
+            a.startedAt <= b.startedAt &&
+            b.startedAt < (a.endedAt ?? a.tab.diedAt),
+        ),
       );
       if (plan.store !== 'kv' || !(storage.kv.staleReads || overlap)) return false;
+      if (check === 'last word') return plan.forgetsOrders;
       // A business that locks keys and checkouts still charges once.
       return check !== 'one order' || !plan.business.locksCheckouts;
     },

@@ -68,6 +68,7 @@ export function createWorld(plan) {
           const fatal = plan.crashes.find(({ step }) => step === steps);
           if (fatal) {
             self.dead = true;
+            self.diedAt = world.time;
             crash.resolve(fatal);
           }
           return !self.dead;

@@ -1,0 +1,20 @@
+// The error codes that change a decision: UCP's own, and the spellings that businesses use.
+export const DISCOVERY =
+  /^(invalid_profile_url|profile_(unreachable|malformed)|version_unsupported)$/;
+export const SIGNATURE = /^(signature_\w+|key_not_found|digest_mismatch|algorithm_unsupported)$/;
+export const IDENTITY = /^(identity_required|insufficient_scope)$/;
+export const DENIED = /^(unauth|forbidden|access_denied|permission|invalid_token)/;
+export const KEY_IN_USE = /idempoten/;
+export const BAD_KEY = /^(?=.*idempoten).*(missing|required|invalid)/;
+export const PAYMENT = /^(payment|card)_|declined|insufficient_funds/;
+export const STANDARD =
+  /^(out_of_stock|item_unavailable|address_undeliverable|eligibility_invalid)$/;
+/** Under a 409 these may describe our own first send, whatever severity they come with. */
+export const STILL_RUNNING =
+  /in_progress|in_flight|processing|pending|duplicate|concurren|conflict|locked|already/;
+
+export const isKnownCode = (text: string): boolean =>
+  /^\w+$/.test(text) &&
+  [DISCOVERY, SIGNATURE, IDENTITY, DENIED, KEY_IN_USE, PAYMENT, STANDARD].some((codes) =>
+    codes.test(text.toLowerCase()),
+  );
