@@ -5,6 +5,7 @@ import { alias } from './test/support/alias.js';
 import { launchOptions } from './test/support/chromium.js';
 
 // A file named *.test.js runs in all three runtimes; *.node.js, *.browser.js and *.workerd.js in one.
+// *.slow.js needs minutes, Firefox or files from outside the repository, and runs from .ci/run.
 const project = (name, suffix, test, plugins) => ({
   plugins,
   resolve: { alias },
@@ -14,6 +15,16 @@ const project = (name, suffix, test, plugins) => ({
 export default defineConfig({
   test: {
     projects: [
+      {
+        resolve: { alias },
+        test: {
+          name: 'slow',
+          include: ['test/**/*.slow.js'],
+          testTimeout: 300_000,
+          hookTimeout: 120_000,
+          maxConcurrency: 3,
+        },
+      },
       project('node', 'node', { maxConcurrency: 1000, hookTimeout: 120_000 }),
       {
         ...project('chromium', 'browser', {

@@ -2,16 +2,27 @@ import { onTestFinished } from 'vitest';
 
 // Work that the platform does off the event loop must end before virtual time moves on.
 let busy = 0;
-function track(owner, name) {
+function track(owner, name, patienceMs = 30_000) {
   const original = owner[name];
   owner[name] = function (...args) {
+    const work = original.apply(this, args);
+    let pending = true;
+    const end = () => {
+      if (pending) busy--;
+      pending = false;
+      clearTimeout(timer);
+    };
+    const timer = setTimeout(end, patienceMs);
     busy++;
-    return original.apply(this, args).finally(() => busy--);
+    work.then(end, end);
+    return work;
   };
 }
 for (const name of ['digest', 'sign', 'verify', 'importKey', 'generateKey', 'exportKey'])
   track(crypto.subtle, name);
 track(Request.prototype, 'text');
+// A body that stalls on purpose never ends.
+track(ReadableStreamDefaultReader.prototype, 'read', 1000);
 
 const turn = () =>
   new Promise((resolve) => {

@@ -1,0 +1,3 @@
+import { browserFlows } from './browser-flows.js';
+
+browserFlows('chromium');

@@ -1,0 +1,140 @@
+import { env } from 'cloudflare:workers';
+import { createClient } from 'ucp-retry';
+import { kvStore } from 'ucp-retry/kv';
+import { simulatedBusiness, storeContract, testPayment } from 'ucp-retry/testing';
+import { describe, expect, test } from 'vitest';
+import { systemRuntime } from '../../src/runtime.ts';
+import { BASKET, via } from '../support/shop.js';
+import { strictKv } from '../support/strict-kv.js';
+
+const secret = 'a secret of at least 32 characters';
+
+describe.each([
+  ['local KV', () => env.KV],
+  ['production’s rules', () => strictKv(env.KV).location()],
+  [
+    'production’s rules, blind to its own writes',
+    () => strictKv(env.KV, { seesOwnWrites: false }).location(),
+  ],
+])('the contract on %s', (_, makeNamespace) => {
+  const namespace = makeNamespace();
+  for (const { name, run } of storeContract((scope) => kvStore(namespace, { secret, scope })))
+    test(name, run);
+});
+
+/** Real KV under production's rules, with a wall clock that can be moved on. */
+async function kvShop(options) {
+  let ahead = 0;
+  const runtime = { ...systemRuntime, now: () => Date.now() + ahead };
+  const business = simulatedBusiness({ chargeMs: 100, ...options });
+  const kv = strictKv(env.KV, runtime);
+  const scope = crypto.randomUUID();
+  // Each client gets a copy of the binding, as a new isolate would.
+  const at = (location, more) =>
+    createClient({
+      ...via(business),
+      runtime,
+      store: kvStore({ ...location }, { secret, scope, runtime, ...more }),
+    });
+  const { id } = await at(kv.location()).createCheckout(BASKET);
+  const keys = () =>
+    new Set(
+      business.requests
+        .filter(({ operation }) => operation === 'completeCheckout')
+        .map(({ key }) => key),
+    );
+  return {
+    business,
+    kv,
+    at,
+    id,
+    keys,
+    pass: (ms) => {
+      ahead += ms;
+    },
+  };
+}
+
+test('a healthy completion is one request and two writes, under a UUID', async () => {
+  const { business, kv, at, id, keys } = await kvShop();
+  expect((await at(kv.location()).completeCheckout(id, testPayment('MARKER'))).kind).toBe(
+    'success',
+  );
+  expect([kv.puts.length, business.requests.length]).toEqual([2, 2]);
+  expect([...keys()][0]).toMatch(/^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-8[\da-f]{3}-[\da-f]{12}$/);
+  expect(JSON.stringify(kv.puts)).not.toMatch(new RegExp(`MARKER|${secret}`));
+});
+
+test.each(['wait', 'reject'])(
+  'three blind locations use one key, and a business that locks it (%s) charges once',
+  async (temper) => {
+    const { business, kv, at, id, keys } = await kvShop({ temper });
+    const outcomes = await Promise.all(
+      [1, 2, 3].map(() => at(kv.location()).completeCheckout(id, testPayment())),
+    );
+    expect(outcomes.map(({ kind }) => kind)).toEqual(Array(3).fill('success'));
+    expect([keys().size, business.ledger.length]).toEqual([1, 1]);
+  },
+);
+
+test('they agree on the new card’s key when one of them missed the decline', async () => {
+  const { business, kv, at, id, keys, pass } = await kvShop({ temper: 'reject' });
+  const locations = [kv.location(), kv.location(), kv.location()];
+  await at(locations[0]).completeCheckout(id, testPayment('decline'));
+  pass(30_000);
+  await Promise.all(kv.puts.map(({ key }) => locations[2].get(key)));
+  pass(31_000);
+  const outcomes = await Promise.all(
+    locations.map((location) => at(location).completeCheckout(id, testPayment())),
+  );
+  expect(outcomes.map(({ trace }) => trace[1].record)).toEqual(['closed', 'closed', undefined]);
+  expect(outcomes.map(({ kind }) => kind)).toEqual(Array(3).fill('success'));
+  expect([keys().size, business.ledger.length]).toEqual([2, 1]);
+});
+
+test('a location that missed the decline of the same card replays it, and then finds the order', async () => {
+  const answers = ['decline', 'approve'];
+  const { business, kv, at, id } = await kvShop({ authorize: () => answers.shift() });
+  const here = kv.location();
+  for (const kind of ['needs_correction', 'success'])
+    expect((await at(here).completeCheckout(id, testPayment())).kind).toBe(kind);
+  expect((await at(kv.location()).completeCheckout(id, testPayment())).kind).toBe('success');
+  expect(business.ledger).toHaveLength(1);
+});
+
+test('three quick declines each take a fresh key, and hit no write limit', async () => {
+  const { kv, at, id, keys } = await kvShop({ chargeMs: 0 });
+  const location = kv.location();
+  for (let click = 0; click < 3; click++)
+    expect((await at(location).completeCheckout(id, testPayment('decline'))).code).toBe(
+      'payment_failed',
+    );
+  expect([keys().size, kv.limited, new Set(kv.puts.map(({ key }) => key)).size]).toEqual([3, 0, 6]);
+});
+
+test('a location that missed the order cannot overwrite it', async () => {
+  const { business, kv, at, id, pass } = await kvShop();
+  await at(kv.location()).completeCheckout(id, testPayment());
+  business.forget(id);
+  pass(2000);
+  await at(kv.location()).completeCheckout(id, testPayment('other'));
+  pass(61_000);
+  expect(await at(kv.location()).resume()).toMatchObject([{ kind: 'success', orderId: 'ord_1' }]);
+});
+
+test('another buyer or another secret gives another key', async () => {
+  const { business, kv, at, id, keys } = await kvShop();
+  business.script({ reply: 400, times: 3 });
+  for (const more of [{}, { scope: 'other' }, { secret: secret.toUpperCase() }])
+    await at(kv.location(), more).completeCheckout(id, testPayment());
+  expect(keys().size).toBe(3);
+});
+
+test('a missing or short secret and a missing scope are refused, with the way to make one', () => {
+  for (const options of [undefined, { scope: 'a' }, { scope: 'a', secret: 'short' }]) {
+    expect(() => kvStore(env.KV, options)).toThrow(/secret must be .*openssl rand -hex 32/);
+  }
+  for (const scope of [undefined, ''])
+    expect(() => kvStore(env.KV, { secret, scope })).toThrow(/scope must be .*crypto.randomUUID/);
+  expect(() => kvStore(env.TYPO, { secret, scope: 'a' })).toThrow(/KV binding/);
+});
