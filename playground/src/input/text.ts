@@ -9,13 +9,22 @@ export const quote = (text: string): string =>
 export const tooLong = () =>
   new InputError(`The input is over the limit of ${MAX_INPUT_CHARACTERS / 1e6} MB.`);
 
-/** Pasted text without its byte order mark and outer space, and with LF line ends. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: curl prints header names in bold
+const TERMINAL_COLOURS = /\u001b\[[\d;]*m/g;
+const CODE_FENCE = /^```\w*\n(.*)```$/s;
+
+/** Pasted text with LF line ends, and without what an editor, a terminal or a chat put around it. */
 export function cleanText(text: string): string {
   if (text.length > MAX_INPUT_CHARACTERS) throw tooLong();
   if (text.includes('\0')) {
     throw new InputError('The input holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8.');
   }
-  const clean = text.replace(/\r{1,2}\n|\r/g, '\n').trim();
+  const clean = text
+    .replace(TERMINAL_COLOURS, '')
+    .replace(/\r{1,2}\n|\r/g, '\n')
+    .trim()
+    .replace(CODE_FENCE, '$1')
+    .trim();
   if (!clean) throw new InputError('The input is empty.');
   return clean;
 }

@@ -15,6 +15,10 @@ export const MAX_ENTRIES = 5000;
 const text = v.pipe(v.string(), v.maxLength(2048));
 // The upper limit is that of Date.
 const number = v.pipe(v.number(), v.minValue(0), v.maxValue(8.64e15));
+const time = v.pipe(
+  number,
+  v.check((at) => at < 1e9 || at > 1e10, 'milliseconds, and this looks like seconds'),
+);
 /** Log pipelines write null for an absent field. */
 const maybe = <Schema extends v.GenericSchema>(schema: Schema) =>
   v.optional(
@@ -28,7 +32,7 @@ const keyOf = <Key extends string>(table: Record<Key, unknown>) =>
 const event = <const Type extends string, Entries extends v.ObjectEntries>(
   types: Type[],
   entries: Entries,
-) => v.object({ type: v.picklist(types), callId: text, operation: text, at: number, ...entries });
+) => v.object({ type: v.picklist(types), callId: text, operation: text, at: time, ...entries });
 
 const layer = v.picklist(['transport', 'negotiation', 'business']);
 const state = maybe(keyOf(STATES));
@@ -72,7 +76,7 @@ const EventSchema = v.variant('type', [
 ]);
 
 const ChargeSchema = v.object({
-  checkoutId: maybe(text),
+  checkoutId: text,
   orderId: text,
   amount: number,
   token: maybe(text),
@@ -103,7 +107,8 @@ function check<Schema extends v.GenericSchema>(schema: Schema, value: unknown, n
   if (!field) throw new InputError(`${name} must be an object.`);
   if (issue.input === undefined) throw new InputError(`${name} has no “${field}”.`);
   const found = quote(issue.received.replace(/^"|"$/g, ''));
-  const expected = issue.type === 'max_length' ? `a length ${issue.expected}` : issue.expected;
+  const wanted = issue.expected?.replace(/[()"]/g, '').replaceAll(' |', ',') ?? issue.message;
+  const expected = issue.type === 'max_length' ? `a length ${wanted}` : wanted;
   throw new InputError(`${name}: “${field}” is ${found}, but expected ${expected}.`);
 }
 

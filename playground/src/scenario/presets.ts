@@ -32,7 +32,7 @@ export const PRESET_GROUPS: Record<string, Preset[]> = {
   'The browser': [
     preset('double-click', 'Double click', 'The buyer presses Pay twice, 200 ms apart.', { buyer: 'double_click', chargeMs: 2000 }),
     preset('reload', 'Reload in mid-payment', 'The page really reloads while the card is being charged. The business carries on.', { buyer: 'reload', chargeMs: 6000 }),
-    preset('second-tab', 'Second tab', 'The payment is slow, so the buyer opens a second tab and pays there too.', { buyer: 'second_tab', chargeMs: 6000 }),
+    preset('second-tab', 'Two tabs', 'The payment is slow, so the buyer opens a second tab and pays there too.', { buyer: 'second_tab', chargeMs: 6000 }),
     preset('changed-card', 'Changed card after a reload', 'The first payment hangs, and nobody can tell whether it arrived. The buyer reloads and pays with another card.', { buyer: 'new_card', faults: [fault('hang')] }),
     preset('broken-store', 'Broken key store', 'IndexedDB refuses every write, as it does when the disk is full.', { store: 'broken' }),
   ],

@@ -27,7 +27,7 @@ export function clientCode(settings: Settings): string {
     'const outcome = await ucp.completeCheckout(checkoutId, { payment });',
     'show(outcome);',
     settings.buyer === 'new_card' &&
-      "\nif (outcome.kind === 'conflict' && (await buyerConfirms())) {\n  const supersede = outcome.keyHash;\n  show(await ucp.completeCheckout(checkoutId, { payment }, { supersede }));\n}",
+      "\nif (outcome.kind === 'conflict' && (await buyerConfirms())) {\n  const options = { supersede: outcome.keyHash };\n  show(await ucp.completeCheckout(checkoutId, { payment }, options));\n}",
   ];
   return lines.filter((line) => line !== false).join('\n');
 }

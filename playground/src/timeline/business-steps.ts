@@ -8,7 +8,7 @@ export const neverArrived = ({ fault }: RequestRecord): boolean =>
 
 /** The ledger's entries that are not the first for their checkout. */
 export function duplicatesIn(ledger: LedgerEntry[]): Set<LedgerEntry> {
-  const paid = new Set<string | undefined>();
+  const paid = new Set<string>();
   return new Set(ledger.filter(({ checkoutId }) => paid.has(checkoutId) || !paid.add(checkoutId)));
 }
 

@@ -69,7 +69,7 @@ function requestStep(request: Request, reply: EventOf<'reply'> | undefined, unti
 
 function storeLabel({ ok, reason, record, durationMs }: EventOf<'store'>): string | undefined {
   if (!ok) return 'failed';
-  if (reason === 'lock') return durationMs > 100 ? 'got the lock' : 'lock';
+  if (reason === 'lock') return durationMs > 100 ? 'got the lock' : 'locked';
   return reason === 'before_send' ? 'key stored' : record;
 }
 

@@ -5,7 +5,7 @@ import { groupBy, type RequestRecord } from './trace.ts';
 // Heights are in pixels. Horizontal positions stay times, and become percentages when drawn.
 const ROW = 24;
 const SMALL_ROW = 14;
-const CAPTION = 16;
+const CAPTION = 20;
 /** Above a row of sends, for their results. */
 const HEADROOM = 13;
 const LANE_TITLE = 21;
@@ -112,7 +112,7 @@ export function layOut(
     let y = top;
     for (const own of calls) {
       if (calls.length > 1) {
-        layout.captions.push({ text: own[0]?.call?.name ?? '', y });
+        layout.captions.push({ text: own[0]?.call?.name ?? '', y: y + 2 });
         y += CAPTION;
       }
       y += layOutCall(own, y, rows);

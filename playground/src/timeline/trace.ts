@@ -3,7 +3,8 @@ import type { Charge } from 'ucp-retry/testing';
 
 export type EventOf<Type extends UcpEvent['type']> = UcpEvent & { type: Type };
 
-export type LedgerEntry = Pick<Charge, 'orderId' | 'amount' | 'at'> & Partial<Charge>;
+export type LedgerEntry = Pick<Charge, 'checkoutId' | 'orderId' | 'amount' | 'at'> &
+  Partial<Charge>;
 
 /** A request as the business recorded it. */
 export interface RequestRecord {

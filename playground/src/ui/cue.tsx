@@ -1,7 +1,7 @@
 import { lastDecision } from '../timeline/trace.ts';
 import { openTab, type RunProps, reload } from './toolbar.tsx';
 
-/** Asks the visitor for the crash that a scenario waits for, or for a way out of a conflict. */
+/** What needs the visitor: a browser setting, a conflict, or the crash that a scenario waits for. */
 export function Cue(props: RunProps) {
   const { run, scenario } = props;
   const paused = run.state?.phase === 'paused';
@@ -9,10 +9,16 @@ export function Cue(props: RunProps) {
   const wantsTab = scenario.settings.buyer === 'second_tab';
   return (
     <div role="status" class="cue">
+      {run.storageRefused && (
+        <p class="notice bad">
+          This browser refuses IndexedDB to the page, so ucp-retry cannot record a key and will send
+          no payment. Allow site data, or leave private browsing.
+        </p>
+      )}
       {run.shared === false && (
         <p class="notice warn">
           This browser refuses service workers, so the business cannot outlive a reload or serve a
-          second tab. Everything else works.
+          second tab.
         </p>
       )}
       {decision?.kind === 'conflict' && (

@@ -1,3 +1,4 @@
+import { useRef } from 'preact/hooks';
 import { hasHeaders, REPLIES, type ReplyName } from '../scenario/replies.ts';
 import {
   CHOICES,
@@ -40,9 +41,15 @@ function FaultFields(props: { value: FaultSetting; onChange(value: FaultSetting)
 export function Editor(props: { settings: Settings; onChange(settings: Settings): void }) {
   const { settings, onChange } = props;
   const { faults } = settings;
+  const addButton = useRef<HTMLButtonElement>(null);
   const set = (name: keyof Settings) => (value: unknown) =>
     onChange({ ...settings, [name]: value });
   const setFaults = set('faults');
+  const remove = (index: number) => {
+    setFaults(faults.toSpliced(index, 1));
+    // The button that had the focus may be gone.
+    addButton.current?.focus();
+  };
   const choice = (name: keyof typeof CHOICES) => (
     <Select<string> {...CHOICES[name]} value={settings[name]} onChange={set(name)} />
   );
@@ -65,7 +72,7 @@ export function Editor(props: { settings: Settings; onChange(settings: Settings)
               >
                 Move up
               </button>
-              <button type="button" onClick={() => setFaults(faults.toSpliced(index, 1))}>
+              <button type="button" onClick={() => remove(index)}>
                 Remove
               </button>
             </div>
@@ -73,6 +80,7 @@ export function Editor(props: { settings: Settings; onChange(settings: Settings)
         ))}
         <button
           type="button"
+          ref={addButton}
           disabled={faults.length >= MAX_FAULTS}
           onClick={() => setFaults([...faults, fault('http_502')])}
         >

@@ -22,13 +22,13 @@ const NO_EPISODE: Episode = { start: 0, end: 0, steps: [] };
 /** Until the visitor picks a step: the request that decided things. */
 const keyStep = (steps: Step[]) =>
   steps.find(({ kind, tone }) => kind === 'store' && tone === 'bad') ??
-  steps.findLast(({ ending }) => ending) ??
+  steps.findLast(({ kind, state }) => kind === 'send' || state === 'completed') ??
   steps.at(-1);
 
-function episodeLabel({ start, steps }: Episode, index: number, all: Episode[]): string {
+function episodeLabel({ start }: Episode, index: number, all: Episode[]): string {
   const previous = all[index - 1];
   const when = previous ? `${duration(start - previous.end)} later` : new Date(start).toISOString();
-  return `${index + 1} of ${all.length}: ${when}, ${steps.length} steps`;
+  return `${index + 1} of ${all.length}: ${when}`;
 }
 
 /** A timeline, and the details of its selected step. */

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { Problem } from './controls.tsx';
+
 import { Facts } from './facts.tsx';
 import type { Run } from './use-run.ts';
 
@@ -8,14 +8,14 @@ type StoredPage = { records?: Record<string, string | number | undefined>[] } | 
 /** What the client has put in IndexedDB for this run, read back from there. */
 export function Records({ run: { state, storefront } }: { run: Run }) {
   const [pages, setPages] = useState<StoredPage[]>([]);
-  const [refused, setRefused] = useState(false);
+
   const storeUses = state?.ucp.events.filter(({ type }) => type === 'store').length;
 
   useEffect(() => {
     let stale = false;
     Promise.all(state?.recordNames.map((name) => storefront?.readRecord(name)) ?? []).then(
       (values) => stale || setPages(values as StoredPage[]),
-      () => setRefused(true),
+      () => stale || setPages([]),
     );
     return () => {
       stale = true;
@@ -29,12 +29,6 @@ export function Records({ run: { state, storefront } }: { run: Run }) {
         <h3>Stored records</h3>
         <span class="aside">Read from this browser’s IndexedDB</span>
       </header>
-      {refused && (
-        <Problem>
-          This browser refuses IndexedDB to the page, so ucp-retry will send no payment. Allow site
-          data, or leave private browsing.
-        </Problem>
-      )}
       {records.map((record) => (
         <Facts
           key={record.key}

@@ -20,6 +20,9 @@ interface TimelineProps {
 const LEAST_SPAN_MS = 400;
 const SYMBOLS = { good: '✓', warn: '!', bad: '!', neutral: '' };
 
+const nameOf = ({ title, label, result, layer }: Step) =>
+  [...new Set([title, label, result, layer])].filter(Boolean).join(', ');
+
 function MarkFace({ step, namesStoreUses }: { step: Step; namesStoreUses: boolean }) {
   const { kind, label, result, layer } = step;
   const shape = layer && <LayerShape layer={layer} />;
@@ -30,7 +33,7 @@ function MarkFace({ step, namesStoreUses }: { step: Step; namesStoreUses: boolea
   if (kind === 'store') return namesStoreUses ? <span class="name">{label}</span> : null;
   return (
     <>
-      <span class="label">{label}</span>
+      <span class="label">{label}</span>{' '}
       {kind === 'send' ? (
         <span class="result">
           {shape}
@@ -92,14 +95,18 @@ export function Timeline(props: TimelineProps) {
           {wires.map(
             ({ step, to, lost }) =>
               lost && (
-                <span key={step.id} class="loss" style={{ left: x(to.at), top: `${to.y}px` }}>
+                <span
+                  key={step.id}
+                  class={`loss ${to.at - start > spanMs * 0.25 ? 'leftward' : ''}`}
+                  style={{ left: x(to.at), top: `${to.y}px` }}
+                >
                   <b>✕</b> <span>{lost} lost</span>
                 </span>
               ),
           )}
           {captions.map(({ text, y }) => (
             <span key={y} class="caption" style={{ top: `${y}px` }}>
-              {text}
+              <code>{text}</code>
             </span>
           ))}
           {now !== undefined && steps.length > 0 && now - start <= spanMs && (
@@ -115,8 +122,8 @@ export function Timeline(props: TimelineProps) {
                 top: `${rows.get(step)}px`,
                 '--width': share(step.end - step.start),
               }}
-              title={[step.title, step.result, step.layer].filter(Boolean).join(', ')}
-              aria-label={[step.title, step.result, step.layer].filter(Boolean).join(', ')}
+              title={nameOf(step)}
+              aria-label={nameOf(step)}
               aria-pressed={step === selected}
               tabIndex={step === selected ? 0 : -1}
               onFocus={() => onSelect(step)}

@@ -15,6 +15,7 @@ export interface Run {
   /** Whether the business outlives a reload. */
   shared?: boolean;
   problem?: string;
+  storageRefused?: boolean;
 }
 
 const INSECURE =
@@ -54,6 +55,7 @@ export function useRun(id: string, { settings, speed }: Scenario): Run {
       const storefront = openStorefront(link, settings);
       update({ link, storefront, shared: host.shared });
       link.send({ type: 'wake' });
+      storefront.readRecord('probe').catch(() => update({ storageRefused: true }));
       await storefront.arrive();
     }
 
