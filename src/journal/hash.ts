@@ -1,4 +1,6 @@
-export const utf8 = (text: string) => new TextEncoder().encode(text);
+const encoder = new TextEncoder();
+
+export const utf8 = (text: string) => encoder.encode(text);
 
 export function toHex(bytes: ArrayBuffer): string {
   let hex = '';

@@ -26,15 +26,14 @@ export async function fingerprint(
   payload: Payload,
   withFields: boolean,
 ): Promise<Fingerprint> {
-  const [payloadHash = '', ...hashes] = await Promise.all(
-    [payloadText(payload), ...(withFields ? payload.map(([, json]) => json) : [])].map((text) =>
-      short(hash(text)),
-    ),
-  );
-  return {
-    payloadHash,
-    fields: hashes.map((hash, index) => ({ name: payload[index]?.[0] ?? '', hash })),
-  };
+  const hashOf = (fields: Payload) => short(hash(payloadText(fields)));
+  const whole = hashOf(payload);
+  // Most completions have one field, and hashing is most of what they cost.
+  const fields = (withFields ? payload : []).map(async (field) => ({
+    name: field[0],
+    hash: await (payload.length > 1 ? hashOf([field]) : whole),
+  }));
+  return { fields: await Promise.all(fields), payloadHash: await whole };
 }
 
 export async function randomIdentity(

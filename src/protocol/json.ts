@@ -17,8 +17,11 @@ export function parseJson(text: string): unknown {
 export function isTooDeep(value: unknown, depth = 0): boolean {
   if (!isObject(value)) return false;
   if (depth > MAX_DEPTH) return true;
-  if (Array.isArray(value)) return value.some((item) => isTooDeep(item, depth + 1));
-  for (const name in value) if (isTooDeep(value[name], depth + 1)) return true;
+  if (Array.isArray(value)) {
+    for (const item of value) if (isTooDeep(item, depth + 1)) return true;
+  } else {
+    for (const name in value) if (isTooDeep(value[name], depth + 1)) return true;
+  }
   return false;
 }
 

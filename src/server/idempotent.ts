@@ -13,13 +13,8 @@ import {
 } from '../options.ts';
 import { operations } from '../protocol/operations.ts';
 import { DAY, HOUR, type Runtime, systemRuntime, within } from '../runtime.ts';
-import {
-  type GuardRecord,
-  GuardRecordSchema,
-  readBytes,
-  replay,
-  storeResponse,
-} from './stored-response.ts';
+import { readBytes } from '../transports/read-bytes.ts';
+import { type GuardRecord, GuardRecordSchema, replay, storeResponse } from './stored-response.ts';
 
 /** The options of `idempotent`. `Rest` is what the handler takes after the request. */
 export interface IdempotentOptions<Rest extends unknown[] = []> {
@@ -127,9 +122,9 @@ export function idempotent<Rest extends unknown[] = []>(
         await save({ free: true });
         return response;
       }
-      const bytes = await readBytes(response.clone(), maxBodyBytes);
-      if (bytes) await save({ response: storeResponse(response, bytes) });
-      return response;
+      const bytes = new Uint8Array(await response.arrayBuffer());
+      if (bytes.length <= maxBodyBytes) await save({ response: storeResponse(response, bytes) });
+      return new Response(bytes.length ? bytes : null, response);
     } catch (error) {
       onError(error);
       return refuse('result_unknown');

@@ -1,5 +1,4 @@
 import * as v from 'valibot';
-import { readStream } from '../transports/read-stream.ts';
 
 /** What the guard keeps under a key. Without `response`, the handler began and left no answer. */
 export const GuardRecordSchema = v.object({
@@ -19,22 +18,6 @@ export const GuardRecordSchema = v.object({
 
 export type GuardRecord = v.InferOutput<typeof GuardRecordSchema>;
 type StoredResponse = NonNullable<GuardRecord['response']>;
-
-/** A body's bytes, or `undefined` if there are more than `maxBytes`. */
-export async function readBytes(
-  { body }: Request | Response,
-  maxBytes: number,
-): Promise<Uint8Array<ArrayBuffer> | undefined> {
-  const chunks: Uint8Array[] = [];
-  if (!(await readStream(body, maxBytes, (chunk) => void chunks.push(chunk)))) return;
-  const bytes = new Uint8Array(chunks.reduce((size, { length }) => size + length, 0));
-  let offset = 0;
-  for (const chunk of chunks) {
-    bytes.set(chunk, offset);
-    offset += chunk.length;
-  }
-  return bytes;
-}
 
 // A replay must not hand out the first caller's session, nor a Date that has gone stale.
 const NOT_REPLAYED = /^(set-cookie|date)$/;

@@ -1,7 +1,7 @@
 import defaultKy, { type KyInstance } from 'ky';
 import { parseJson } from '../protocol/json.ts';
 import type { Reply } from '../protocol/verdict.ts';
-import { readStream } from './read-stream.ts';
+import { readBytes } from './read-bytes.ts';
 import type { Wire } from './transport.ts';
 
 /** How requests leave the process. */
@@ -11,6 +11,8 @@ export interface HttpOptions {
   /** The app's own ky instance. Its hooks and headers apply; its retries and timeouts do not. */
   ky?: KyInstance;
 }
+
+const decoder = new TextDecoder();
 
 export const noReply = (failure: string): Reply => ({ status: 0, headers: new Headers(), failure });
 
@@ -31,29 +33,23 @@ export async function sendWire(
       redirect: 'manual',
       // A cached checkout would hide the order.
       cache: 'no-store',
-      prefix: '',
       retry: 0,
       timeout: false,
-      totalTimeout: false,
       throwHttpErrors: false,
       ...(fetch && { fetch }),
+      ...(ky !== defaultKy && { prefix: '', totalTimeout: false }),
     });
     const { status, headers } = response;
     reply = { status, headers };
 
-    // ky's own size cap pipes the body through a second stream, which doubles the cost of a call.
-    const decoder = new TextDecoder();
     const scan = wire.scan?.(headers);
-    let text = '';
     let found: unknown;
-    const fits = await readStream(response.body, maxBytes, (chunk) => {
-      const piece = decoder.decode(chunk, { stream: true });
-      if (scan) found = scan(piece);
-      else text += piece;
-      return found !== undefined;
+    const bytes = await readBytes(response, maxBytes, (chunk) => {
+      found = scan?.(chunk);
+      return !!found;
     });
-    if (!fits) return { ...reply, failure: 'reply_too_large' };
-    reply.body = found ?? parseJson(text);
+    if (!bytes) return { ...reply, failure: 'reply_too_large' };
+    reply.body = found ?? parseJson(decoder.decode(bytes));
     return wire.unwrap?.(reply) ?? reply;
   } catch {
     // Every runtime has its own error for a dropped connection, so all errors count as one.

@@ -42,15 +42,16 @@ const answers = (message: unknown, id?: string): boolean =>
   (id === undefined || message.id === id || (message.id == null && isObject(message.error)));
 
 /** Is fed an event stream, and returns the answer as soon as it has come. */
-export function scanEvents(id?: string): (text: string) => unknown {
+export function scanEvents(id?: string): (chunk: Uint8Array | string) => unknown {
+  const decoder = new TextDecoder();
   let answer: unknown;
   const parser = createParser({
     onEvent({ data }) {
       answer ??= [parseJson(data)].flat().find((message) => answers(message, id));
     },
   });
-  return (text) => {
-    parser.feed(text);
+  return (chunk) => {
+    parser.feed(typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true }));
     return answer;
   };
 }

@@ -1,28 +1,43 @@
-// Measures what a storefront downloads, and fails when that passes the limits.
+// What a storefront downloads: createClient with indexedDbStore, minified and gzipped.
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
-const LIMITS = { total: 22_000, ours: 9000 };
+// docs/benchmarks.md gives the targets, which are lower. These limits stop the size from growing.
+const LIMITS = { 'with dependencies': 28_500, 'our own code': 15_800 };
+const KEPT_OUT = {
+  MCP: 'tools/call',
+  signing: 'signature-input',
+  server: 'idempotent-replayed',
+  testing: 'Bouquet',
+  discovery: '.well-known',
+};
 
 async function bundle(external) {
-  const { outputFiles, metafile } = await build({
-    stdin: {
-      contents: `export { createClient } from './dist/index.js'; export { indexedDbStore } from './dist/indexeddb.js';`,
-      resolveDir: process.cwd(),
-    },
+  const contents = `export { createClient } from 'ucp-retry'; export { indexedDbStore } from 'ucp-retry/indexeddb';`;
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: import.meta.dirname },
+    // Without the repository's tsconfig, the package's name resolves to its build.
+    tsconfigRaw: {},
     bundle: true,
     minify: true,
     format: 'esm',
     write: false,
-    metafile: true,
+    logLevel: 'error',
     external,
   });
-  return {
-    text: outputFiles[0].text,
-    bytes: gzipSync(outputFiles[0].contents, { level: 9 }).length,
-  };
+  return outputFiles[0].text;
 }
 
-const total = await bundle([]);
-const ours = await bundle(['ky', 'valibot', 'idb-keyval']);
-console.log(total.bytes, ours.bytes, ours.text.length, LIMITS);
+const bundles = {
+  'with dependencies': await bundle([]),
+  'our own code': await bundle(['ky', 'valibot', 'idb-keyval']),
+};
+const problems = Object.keys(KEPT_OUT)
+  .filter((part) => bundles['with dependencies'].includes(KEPT_OUT[part]))
+  .map((part) => `${part} code is in the bundle`);
+for (const [name, text] of Object.entries(bundles)) {
+  const bytes = gzipSync(text, { level: 9 }).length;
+  console.log(`${name}: ${bytes} bytes (limit ${LIMITS[name]})`);
+  if (bytes > LIMITS[name]) problems.push(`${name} is over its limit`);
+}
+if (problems.length) throw new Error(problems.join('; '));

@@ -42,12 +42,8 @@ describe.each(['durable-object', 'kv'])('the example storefront on %s', (store) 
   test('finishes a completion after the buyer has disconnected', async (context) => {
     const { business, worker, buyer } = await open(context, 300);
     // Only a call that is still alive after the disconnect can resend.
-    business.script({ reply: { status: 429, headers: { 'retry-after': '1' } } });
-    const tab = new AbortController();
-    const gone = buyer.pay(worker, { signal: tab.signal }).catch(({ name }) => name);
-    await until(() => completions(business).length);
-    tab.abort();
-    context.expect(await gone).toBe('AbortError');
+    business.script({ reply: { status: 429, headers: { 'retry-after': '3' } } });
+    context.expect(await buyer.pay(worker, {}, '?disconnect')).toBe('disconnected');
     await until(() => business.ledger.length);
     context.expect(await buyer.resume(worker)).toMatchObject([{ kind: 'success' }]);
   });

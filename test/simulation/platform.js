@@ -42,6 +42,9 @@ class LightBody {
     };
     return { cancel, getReader: () => ({ read, cancel }) };
   }
+  async arrayBuffer() {
+    return toBuffer(Buffer.from(this.content ?? ''));
+  }
   async text() {
     return typeof this.content === 'string'
       ? this.content
@@ -92,9 +95,6 @@ class LightResponse extends LightBody {
   constructor(body, { status = 200, headers } = {}) {
     super(body, headers);
     Object.assign(this, { status, ok: status > 199 && status < 300 });
-  }
-  clone() {
-    return new LightResponse(this.content, this);
   }
   static json(value, init) {
     return new LightResponse(JSON.stringify(value), init);

@@ -21,6 +21,7 @@ function track(owner, name, patienceMs = 30_000) {
 for (const name of ['digest', 'sign', 'verify', 'importKey', 'generateKey', 'exportKey'])
   track(crypto.subtle, name);
 track(Request.prototype, 'text');
+track(Response.prototype, 'arrayBuffer');
 // A body that stalls on purpose never ends.
 track(ReadableStreamDefaultReader.prototype, 'read', 1000);
 
