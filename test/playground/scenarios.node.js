@@ -37,7 +37,7 @@ const EXPECTED = {
   recoverable:           ['needs_correction', 'handoff',     'payment_failed',            1, 0, ['needs_correction', 0]],
   'buyer-input':         ['needs_buyer',      'handoff',     'schedule_delivery',         1, 0, ['needs_buyer', 0]],
   'buyer-review':        ['needs_buyer',      'handoff',     'high_value_order',          1, 0, ['needs_buyer', 0]],
-  unrecoverable:         ['unrecoverable',    'abandonment', 'out_of_stock',              1, 0, ['error', 0]],
+  unrecoverable:         ['unrecoverable',    'handoff',     'out_of_stock',              1, 0, ['error', 0]],
   'invalid-profile-url': ['rejected',         'handoff',     'invalid_profile_url',       1, 0, ['error', 0]],
   'profile-unreachable': ['rejected',         'handoff',     'profile_unreachable',       1, 0, ['error', 0]],
   'profile-malformed':   ['rejected',         'handoff',     'profile_malformed',         1, 0, ['error', 0]],
@@ -161,6 +161,12 @@ test('the timeline is to scale, and a step shows its details', async () => {
   expect(await factsIn(details)).toMatchObject({ 'Delay from': 'Retry-After' });
   await button(region(page, 'ucp-retry'), 'Send 3, 200, business').click();
   expect(await factsIn(details)).toMatchObject({ State: 'ready_for_complete → completed' });
+});
+
+test('a wait after a 429 with no Retry-After is not put down to the business', async () => {
+  const page = await open('faults=http_429');
+  await phase(page, 'finished');
+  expect(await marks(page, 'wait').getAttribute('aria-label')).toContain('default for a 429');
 });
 
 test('an edited scenario lives in its link, and in the client code', async () => {

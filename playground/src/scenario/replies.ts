@@ -74,6 +74,12 @@ export type ReplyName = keyof typeof REPLIES;
 
 export const hasHeaders = (name: ReplyName): boolean => typeof REPLIES[name][1] !== 'string';
 
+/** Whether the reply claims that nothing was applied. */
+export function isRefusal(name: ReplyName): boolean {
+  const reply: FaultReply = REPLIES[name][1];
+  return typeof reply === 'object' && reply.status < 500 && reply.status !== 409;
+}
+
 export function replyFor(name: ReplyName, retryAfterSeconds: number): FaultReply {
   const reply: FaultReply = REPLIES[name][1];
   if (typeof reply === 'string' || !retryAfterSeconds) return reply;

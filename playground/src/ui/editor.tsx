@@ -1,5 +1,5 @@
 import { useRef } from 'preact/hooks';
-import { hasHeaders, REPLIES, type ReplyName } from '../scenario/replies.ts';
+import { hasHeaders, isRefusal, REPLIES, type ReplyName } from '../scenario/replies.ts';
 import {
   CHOICES,
   DEFAULT_POLICY,
@@ -73,9 +73,14 @@ export function Editor(props: { settings: Settings; onChange(settings: Settings)
                 Move up
               </button>
               <button type="button" onClick={() => remove(index)}>
-                Remove
-              </button>
+                Remove{' '}
+              </button>{' '}
             </div>
+            {value.on === 'send' && value.when !== 'before' && isRefusal(value.reply) && (
+              <p class="aside">
+                This business says no and charges anyway. A client may take it at its word.
+              </p>
+            )}
           </fieldset>
         ))}
         <button
