@@ -16,8 +16,8 @@ import type {
   Checkout,
   CheckoutRequest,
   CompleteRequest,
-  Extensible,
   LookupRequest,
+  OpenRequest,
   Order,
   ProductDetail,
   ProductList,
@@ -43,7 +43,7 @@ export interface Client {
     body: CheckoutRequest,
     options?: CallOptions,
   ): Promise<Outcome<Checkout>>;
-  /** Places the order, at most once. Safe to repeat with the same body after any outcome but a refusal. */
+  /** Places the order, at most once. After `unknown`, repeat the call with the same body. */
   completeCheckout(
     id: string,
     body: CompleteRequest,
@@ -78,7 +78,7 @@ export interface Client {
 export type VendorMethod<Row extends Operation> = (
   ...args: [
     ...(Row['path'] extends `${string}{id}${string}` ? [id: string] : []),
-    ...(Row extends { body: string } ? [body: Extensible] : []),
+    ...(Row extends { body: string } ? [body: OpenRequest] : []),
     options?: CallOptions,
   ]
 ) => Promise<Outcome>;
@@ -112,9 +112,13 @@ async function perform(
   const id = operation.path.includes('{id}') ? checkId(args.shift()) : undefined;
   const payload = operation.body ? toPayload(args.shift()) : undefined;
   const options = checkCallOptions(args[0]);
-  const task = { name, operation, id, payload };
+  const { effect } = operation;
+  const intent = effect === 'create' || effect === 'action' ? options.intent : undefined;
+  if (effect === 'action' && !id && !intent)
+    throw optionError('intent', 'given for an action that has no id');
+  const task = { name, operation, id, payload, intent };
 
-  if (operation.effect === 'read') {
+  if (effect === 'read') {
     const call = startCall(connection, task, options);
     const progress = startProgress(call, operation);
     return conclude(call, endingOf(progress, await run(call, progress)));

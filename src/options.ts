@@ -4,7 +4,7 @@ import type { KeyFormat } from './journal/identity.ts';
 import type { Store } from './journal/store.ts';
 import type { Challenge } from './protocol/challenge.ts';
 import { compact, isObject } from './protocol/json.ts';
-import type { Operation } from './protocol/operations.ts';
+import { type Operation, operations } from './protocol/operations.ts';
 import { secureUrl } from './protocol/url.ts';
 import type { Policy } from './retry/policy.ts';
 import type { Runtime } from './runtime.ts';
@@ -58,7 +58,7 @@ export interface ClientOptions<Vendor = Record<string, Operation>>
 export interface CallOptions extends SharedOptions {
   /** Ends the call early. It still resolves, to `unknown` if a write may have been applied. */
   signal?: AbortSignal;
-  /** For a create: names the purchase, so that repeating the call finds the same resource. */
+  /** For a create or a vendor's action: names it, so that repeating the call does not do it again. */
   intent?: string;
   /** The `keyHash` of an operation in doubt that this call replaces. */
   supersede?: string;
@@ -168,7 +168,7 @@ const CallSchema = v.strictObject({
 });
 
 const OperationSchema = v.strictObject({
-  effect: v.picklist(['read', 'create', 'update', 'complete', 'cancel', 'action']),
+  effect: v.picklist(['read', 'create', 'update', 'action']),
   resource: rule('one word', (value) => /^[\w.-]+$/.test(`${value}`)),
   method: v.picklist(['GET', 'POST', 'PUT', 'PATCH', 'DELETE']),
   path: rule('a path that starts with /', (value) => `${value}`[0] === '/'),
@@ -178,7 +178,10 @@ const OperationSchema = v.strictObject({
 
 export function checkClientOptions(options: ClientOptions): void {
   checkOptions(ClientSchema, options);
-  for (const row of Object.values(options.operations ?? {})) checkOptions(OperationSchema, row);
+  for (const [name, row] of Object.entries(options.operations ?? {})) {
+    if (name in operations || name === 'resume') throw optionError(`operations.${name}`, 'renamed');
+    checkOptions(OperationSchema, row);
+  }
 }
 
 export function checkCallOptions(options: unknown): CallOptions {

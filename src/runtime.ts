@@ -20,7 +20,7 @@ export const systemRuntime: Runtime = {
   monotonic: () => performance.now(),
   timer(callback, ms) {
     // Node may fire up to a millisecond early.
-    const handle = setTimeout(callback, Math.ceil(ms) + 1);
+    const handle = setTimeout(callback, Math.max(Math.ceil(ms), 0) + 1);
     return () => clearTimeout(handle);
   },
   random: () => Math.random(),

@@ -116,6 +116,21 @@ test('a vendor’s action is one more row, and is recorded like a completion', a
   expect(requests[1]['idempotency-key']).toBe(requests[0]['idempotency-key']);
 });
 
+test('a vendor’s action is sent after the order, and only once for an intent', async () => {
+  const row = { effect: 'action', resource: 'checkout', method: 'POST', tool: 'refund' };
+  const operations = {
+    refund: { ...row, path: '/checkout-sessions/{id}/refund' },
+    payout: { ...row, path: '/payout' },
+  };
+  const { ucp, requests } = spy({ operations }, () =>
+    Response.json({ ucp: {}, id: 'a', status: 'completed' }),
+  );
+  await ucp.completeCheckout('a', {});
+  for (const intent of [undefined, undefined, 'first', 'first']) await ucp.refund('a', { intent });
+  expect(requests.filter(({ url }) => url.endsWith('refund'))).toHaveLength(3);
+  await expect(ucp.payout()).rejects.toThrow(/intent must be given/);
+});
+
 test('waitUntil gets a promise that outlasts the write, before anything is sent', async () => {
   const { tab, id, business } = await openShop();
   const illegal = () => {
@@ -148,6 +163,7 @@ describe('a programming error is named, and nothing is sent', () => {
     [{ keyFormat: 'ulid' }, /keyFormat must be .*"uuid"/],
     [{ transport: 'mcp' }, /transport must be a transport, such as mcp\(\)/],
     [{ headers: { 'Idempotency-Key': 'mine' } }, /headers must be/],
+    [{ operations: { getCart: {} } }, /operations.getCart must be renamed/],
     [{ operations: { x: { effect: 'write' } } }, /effect must be/],
   ])('%j', (options, message) => expect(() => spy(options)).toThrow(message));
 

@@ -80,8 +80,10 @@ function actionsOf({ actions }: Checkout, messages: Message[]): OutstandingActio
 /** The specification's error-processing algorithm for one reply: a stop, or the errors to fix. */
 function assess(
   outcome: Outcome<Checkout | undefined>,
+  previous?: Checkout,
 ): Stop | { checkout: Checkout; fixable: Message[] } {
-  const checkout = 'resource' in outcome ? outcome.resource : undefined;
+  // An update that is refused with a 4xx brings errors and no checkout.
+  const checkout = ('resource' in outcome && outcome.resource) || previous;
   const status = `${checkout?.status}`.toLowerCase();
   const isOpen = /^(success|needs_correction|needs_buyer|pending)$/.test(outcome.kind);
   if (!checkout || !isOpen || status === 'completed' || status === 'canceled')
@@ -119,9 +121,10 @@ export async function correctCheckout(
   const { fix, maxRounds = 5, ...callOptions } = options;
   let outcome = typeof start === 'string' ? await client.getCheckout(start, callOptions) : start;
   const seen = new Set<string>();
+  let previous: Checkout | undefined;
 
   for (let rounds = 0; ; rounds++) {
-    const assessment = assess(outcome);
+    const assessment = assess(outcome, previous);
     if ('kind' in assessment) return { ...assessment, outcome, rounds };
     const { checkout, fixable: errors } = assessment;
     const stuck = (reason: 'not_fixed' | 'no_progress' | 'max_rounds'): Correction => ({
@@ -138,6 +141,7 @@ export async function correctCheckout(
     if (seen.has(problem)) return stuck('no_progress');
     if (rounds >= maxRounds) return stuck('max_rounds');
     seen.add(problem);
+    previous = checkout;
 
     const corrected = await fix({ checkout, errors, round: rounds + 1 });
     if (!corrected) return stuck('not_fixed');

@@ -35,7 +35,7 @@ const RecordSchema = v.object({
 
 const PageSchema = v.object({
   version: v.literal(1),
-  /** At most one for each operation and endpoint. */
+  /** For each operation and endpoint: its successes, and at most one other. */
   records: v.array(RecordSchema),
   /** Hashes of derived keys that must not be used again. */
   spent: v.array(v.string()),
@@ -62,6 +62,10 @@ export const isCompletion = ({ operation }: OperationRecord): boolean =>
 
 export const isPlaced = (record: OperationRecord): boolean =>
   record.state === 'done' && isCompletion(record);
+
+/** A newer record takes the place of the one that has the same. A success keeps a place of its own. */
+export const placeOf = ({ operation, endpoint, state, keyHash }: OperationRecord): string =>
+  `${operation} ${endpoint} ${state === 'done' ? keyHash : ''}`;
 
 /** A record from the future means that the clock was set back, so its times move back too. */
 export function movedBackTo(now: number, record: OperationRecord): OperationRecord {

@@ -89,7 +89,8 @@ export function readBody(value: unknown, failed: boolean): Body {
   // A web page's markup would tell the app nothing.
   const words = typeof value === 'string' && !value.includes('<') && value.trim().slice(0, 500);
   const outer = isObject(value) ? value : { content: words };
-  const raw = (failed && [outer.error, outer.detail].find(isObject)) || outer;
+  const isWrapped = failed && typeof outer.code !== 'string' && !Array.isArray(outer.messages);
+  const raw = (isWrapped && [outer.error, outer.detail].find(isObject)) || outer;
   const fields = v.parse(BodySchema, raw);
   const isError = failed || fields.ucp?.status === 'error';
   return {

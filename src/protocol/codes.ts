@@ -6,12 +6,13 @@ export const IDENTITY = /^(identity_required|insufficient_scope)$/;
 export const DENIED = /^(unauth|forbidden|access_denied|permission|invalid_token)/;
 export const KEY_IN_USE = /idempoten/;
 export const BAD_KEY = /^(?=.*idempoten).*(missing|required|invalid)/;
-export const PAYMENT = /^(payment|card)_|declined|insufficient_funds/;
+export const PAYMENT =
+  /^(?!.*time_?out|.*timed_out)((payment|card)_|.*(declined|insufficient_funds))/;
 export const STANDARD =
   /^(out_of_stock|item_unavailable|address_undeliverable|eligibility_invalid)$/;
-/** Under a 409 these may describe our own first send, whatever severity they come with. */
+/** These may describe our own first send, whatever status and severity they come with. */
 export const STILL_RUNNING =
-  /in_progress|in_flight|processing|pending|duplicate|concurren|conflict|locked|already/;
+  /in_progress|in_flight|(still|already)_(processing|running)|concurrent/;
 
 export const isKnownCode = (text: string): boolean =>
   /^\w+$/.test(text) &&

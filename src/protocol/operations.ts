@@ -1,6 +1,6 @@
 /**
  * What an operation does to the business, which decides how it is retried.
- * `action` is for a vendor's write that must not happen twice, such as a refund.
+ * `complete` and `cancel` are UCP's own. `action` is a vendor's write that must not happen twice.
  */
 export type Effect = 'read' | 'create' | 'update' | 'complete' | 'cancel' | 'action';
 

@@ -3,7 +3,7 @@ import type { Operation } from './operations.ts';
 import type { Message, Severity } from './resources.ts';
 import type { Kind, Meaning, Verdict } from './verdict.ts';
 
-export type Ruling = Pick<Verdict, 'meaning' | 'kind' | 'layer' | 'code'>;
+export type Ruling = Pick<Verdict, 'meaning' | 'kind' | 'layer' | 'code' | 'vague'>;
 
 export const business = (kind: Kind, code?: string, meaning: Meaning = 'answered'): Ruling => ({
   meaning,
@@ -45,7 +45,8 @@ export function judgeResource(
   if (effect === 'cancel' && (state === 'canceled' || resource !== 'checkout')) return success;
   if (state === 'canceled') return business('unrecoverable', errors?.code ?? 'canceled');
   if (state === 'complete_in_progress') {
-    return business('pending', undefined, effect === 'complete' ? 'accepted' : 'answered');
+    if (effect === 'complete') return business('pending', undefined, 'accepted');
+    return (effect === 'update' && errors) || business('pending', state);
   }
   if (effect === 'update') return errors ?? success;
   return errors ?? business(escalated ? 'needs_buyer' : 'needs_correction');

@@ -3,6 +3,12 @@ export interface Extensible {
   [field: string]: unknown;
 }
 
+/** The same for what the app sends. Only `any` lets the app's own interfaces be assigned to it. */
+export interface OpenRequest {
+  // biome-ignore lint/suspicious/noExplicitAny: see above
+  [field: string]: any;
+}
+
 /** The metadata that every reply carries. */
 export interface UcpMeta extends Extensible {
   version: string;
@@ -38,7 +44,7 @@ export interface Total extends Extensible {
 }
 
 /** The person who buys. */
-export interface Buyer extends Extensible {
+export interface Buyer extends OpenRequest {
   first_name?: string;
   last_name?: string;
   email?: string;
@@ -46,7 +52,7 @@ export interface Buyer extends Extensible {
 }
 
 /** Hints about the buyer's place, language and aim. */
-export interface Context extends Extensible {
+export interface Context extends OpenRequest {
   address_country?: string;
   address_region?: string;
   postal_code?: string;
@@ -56,26 +62,26 @@ export interface Context extends Extensible {
 }
 
 /** One way to pay, as a payment handler produced it. */
-export interface PaymentInstrument extends Extensible {
+export interface PaymentInstrument extends OpenRequest {
   id: string;
   handler_id: string;
   type: string;
   selected?: boolean;
-  credential?: Extensible & { type: string; token?: string };
-  billing_address?: Extensible;
-  display?: Extensible;
+  credential?: OpenRequest & { type: string; token?: string };
+  billing_address?: OpenRequest;
+  display?: OpenRequest;
 }
 
 /** The instruments offered for a checkout. */
-export interface Payment extends Extensible {
+export interface Payment extends OpenRequest {
   instruments?: PaymentInstrument[];
 }
 
 /** A line as the platform asks for it. */
-export interface LineItemRequest extends Extensible {
+export interface LineItemRequest extends OpenRequest {
   /** On an update, the line to keep. */
   id?: string;
-  item: Extensible & { id: string };
+  item: OpenRequest & { id: string };
   quantity: number;
 }
 
@@ -87,9 +93,9 @@ export interface LineItem extends Extensible {
   totals: Total[];
 }
 
-interface Hints extends Extensible {
-  signals?: Extensible;
-  attribution?: Extensible;
+interface Hints extends OpenRequest {
+  signals?: OpenRequest;
+  attribution?: OpenRequest;
 }
 
 /** The body that creates a cart or replaces it. */
@@ -194,7 +200,7 @@ export interface Product extends Listing {
 
 interface CatalogRequest extends Hints {
   context?: Context;
-  filters?: Extensible & { categories?: string[]; price?: { min?: number; max?: number } };
+  filters?: OpenRequest & { categories?: string[]; price?: { min?: number; max?: number } };
 }
 
 /** The body of `searchCatalog`. */
@@ -211,7 +217,7 @@ export interface LookupRequest extends CatalogRequest {
 /** The body of `getProduct`. */
 export interface ProductRequest extends CatalogRequest {
   id: string;
-  selected?: (Extensible & { name: string; label: string })[];
+  selected?: (OpenRequest & { name: string; label: string })[];
   preferences?: string[];
 }
 

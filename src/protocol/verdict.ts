@@ -28,7 +28,8 @@ export type Layer = 'transport' | 'negotiation' | 'business';
  * - `unauthorized`: turned away until the credentials are refreshed.
  * - `handshake`: turned away until an MCP session is set up.
  * - `throttled`: turned away for now.
- * - `conflict`: the key or the resource is in use, maybe by an earlier send.
+ * - `conflict`: the key or the resource is in use, maybe by an earlier send. If `kind` is another,
+ *   that holds once the quiet period has shown no order.
  * - `failed`: may have been applied, and the handler has ended.
  * - `lost`: may have been applied, and may still be running.
  * - `unusable`: like `lost`, but sending again would get the same reply.
@@ -88,6 +89,8 @@ export interface Verdict {
   /** Until the resource's `expires_at`, by the business's clock. */
   expiresInMs?: number;
   challenge?: Challenge;
+  /** A 4xx with messages that are not standard, which may be about a copy and not the operation. */
+  vague?: boolean;
   /** The business kept no answer under the key, so the key is still good. */
   unprocessed?: boolean;
 }

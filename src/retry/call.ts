@@ -7,7 +7,7 @@ import type { Payload } from '../protocol/payload.ts';
 import type { Connection, Seen } from './connection.ts';
 import type { Bounds } from './next-step.ts';
 import { type Policy, policyFor } from './policy.ts';
-import type { Progress } from './progress.ts';
+import { LOOKS, type Progress } from './progress.ts';
 
 /** What the app asked for. */
 export interface Task {
@@ -15,6 +15,8 @@ export interface Task {
   operation: Operation;
   id?: string;
   payload?: Payload;
+  /** Creates and vendors' actions only. */
+  intent?: string;
 }
 
 /** One call of a client method, from its start to its outcome. Times are monotonic. */
@@ -106,7 +108,7 @@ export function startProgress(
     quietUntil: now,
     nextSendAt: now,
     nextReadAt: now,
-    failedLooks: 0,
+    looksLeft: LOOKS,
     ...known,
   };
 }

@@ -4,7 +4,7 @@ import { compact } from '../protocol/json.ts';
 import { business } from '../protocol/resource-rules.ts';
 import type { Verdict } from '../protocol/verdict.ts';
 import { boundsOf, type Call, emit } from './call.ts';
-import type { Progress } from './progress.ts';
+import { answerOf, type Progress } from './progress.ts';
 
 /** An outcome before it is put in its public form. */
 export interface Ending extends Partial<Omit<Verdict, 'kind'>> {
@@ -20,8 +20,8 @@ export interface Ending extends Partial<Omit<Verdict, 'kind'>> {
 
 /** What can truthfully be said of an operation when its loop has stopped. */
 export function endingOf(progress: Progress, reason: StopReason): Ending {
-  const { answer, refusal, state, reply, look, source } = progress;
-  const known = answer ?? (state === 'unsent' && refusal);
+  const { state, reply, look, source } = progress;
+  const known = answerOf(progress);
   if (known) {
     // A decline that came as a 402 holds no checkout, but the read that confirmed it does.
     const resource = known.resource ?? (known.meaning === 'answered' ? look?.resource : undefined);
@@ -32,7 +32,7 @@ export function endingOf(progress: Progress, reason: StopReason): Ending {
     return { ...business('pending'), resource, messages, reason, source };
   }
   if (state === 'conflict' && reply?.meaning === 'conflict') {
-    return { ...reply, resource: look?.resource, reason, source: 'reply' };
+    return { ...reply, kind: 'conflict', resource: look?.resource, reason, source: 'reply' };
   }
 
   const trouble = reply?.code ? reply : look?.resource ? undefined : look;
@@ -52,9 +52,8 @@ export function endingOf(progress: Progress, reason: StopReason): Ending {
 export function conclude(call: Call, ending: Ending): Outcome {
   const { kind, layer, code, keyHash, reason } = ending;
   const { now, holdUntil } = boundsOf(call);
-  const continueUrl =
-    ending.continueUrl ??
-    (kind === 'success' || ending.resource ? undefined : call.seen.continueUrl);
+  const isOver = kind === 'success' || ending.orderId || ending.state === 'canceled';
+  const continueUrl = ending.continueUrl ?? (isOver ? undefined : call.seen.continueUrl);
   const deadEnd = /^(unrecoverable|incompatible|rejected|unavailable)$/.test(kind) && !continueUrl;
   const decision: Decision = kind === 'success' ? kind : deadEnd ? 'abandonment' : 'handoff';
   const asked = holdUntil > now && /^(unavailable|unknown|pending)$/.test(kind);

@@ -20,6 +20,7 @@ export interface Connection {
   origin: string;
   /** Where an operation goes and in whose name. A key is only ever resent the same way. */
   route: { endpoint: string; transport: string; profile: string };
+  profile: string;
   headers: Record<string, string>;
   /** A wait that the business asked of one call holds the others back too. */
   holdUntil: number;
@@ -32,21 +33,23 @@ export interface Connection {
   lastAnswer?: { keyHash: string; ending: Ending };
 }
 
+/** A query may name the shop, or hold an API key, so only a 32-bit checksum of it is stored. */
+function storable({ origin, pathname, search }: URL): string {
+  const checksum = [...search].reduce((sum, char) => (sum * 31 + char.charCodeAt(0)) >>> 0, 0);
+  return origin + pathname.replace(/\/$/, '') + (search && `?${checksum}`);
+}
+
 export function connect(options: ClientOptions): Connection {
   const { transport = rest, runtime = systemRuntime } = options;
   const url = new URL(options.endpoint);
-  const profile = new URL(options.profile).href;
+  const profile = new URL(options.profile);
   return {
     options,
     runtime,
-    channel: transport.connect(url, profile),
+    channel: transport.connect(url, profile.href),
     origin: url.origin,
-    // Without the query, which may hold an API key.
-    route: {
-      endpoint: url.origin + url.pathname.replace(/\/$/, ''),
-      transport: transport.name,
-      profile,
-    },
+    route: { endpoint: storable(url), transport: transport.name, profile: storable(profile) },
+    profile: profile.href,
     headers: toHeaders(options.headers),
     holdUntil: 0,
     line: new Set(),

@@ -43,14 +43,13 @@ export async function withoutJournal(
     sendsLeft: 0,
     impatient: true,
   });
-  progress.failedLooks = progress.policy.maxAttempts - 2;
   await run(call, progress);
   return endingOf(progress, reason);
 }
 
 /** Reports an operation that has ended, with the resource as it is now. */
 export async function repeat(call: Call, record: OperationRecord): Promise<Ending> {
-  const { keyHash, orderId, code } = record;
+  const { keyHash, code } = record;
   const { lastAnswer } = call.connection;
   const known = { reason: 'repeat', repeat: true, keyHash, source: 'record' } as const;
   if (record.state === 'closed' && lastAnswer?.keyHash === keyHash)
@@ -72,7 +71,7 @@ export async function repeat(call: Call, record: OperationRecord): Promise<Endin
     return { ...look, ...known, source: look.source, kind: unread ? 'unknown' : look.kind };
   }
 
-  const placed = isPlaced(record);
+  const placed = isPlaced(record) || look?.state === 'completed';
   const ruling = placed
     ? judgeResource(call.operation, { state: 'completed' })
     : business(record.kind as Kind, code);
@@ -82,7 +81,7 @@ export async function repeat(call: Call, record: OperationRecord): Promise<Endin
   return {
     ...ruling,
     ...known,
-    orderId,
+    orderId: record.orderId ?? look?.orderId,
     resource,
     messages,
     continueUrl,

@@ -1,18 +1,18 @@
 import type { EventDetail } from '../events.ts';
-import { askStore } from '../journal/acquire.ts';
 import { hashKey } from '../journal/identity.ts';
 import {
   lifeLeft,
   movedBackTo,
   type OperationRecord,
   type Page,
+  placeOf,
   readPage,
   retentionOf,
 } from '../journal/record.ts';
 import type { Lock } from '../journal/store.ts';
 import { compact } from '../protocol/json.ts';
 import { type Call, emit } from './call.ts';
-import { storeTimeout, waitForLock } from './lock-line.ts';
+import { askInTime, waitForLock } from './lock-line.ts';
 import { blankRecord } from './recording.ts';
 
 /** A resource's records, while this call holds their lock. */
@@ -53,8 +53,7 @@ export async function holdPage(
   const since = runtime.monotonic();
   const held = await waitForLock(call, name);
   const stored =
-    typeof held === 'object' &&
-    (await askStore(runtime, storeTimeout(call), () => options.store.read(name)));
+    typeof held === 'object' && (await askInTime(call, () => options.store.read(name)));
   if (!stored) {
     emitStore(call, 'lock', since, false);
     if (typeof held === 'string') return held;
@@ -91,12 +90,12 @@ export async function holdPage(
 }
 
 export const release = (call: Call, { lock }: { lock: Lock }): Promise<unknown> =>
-  askStore(call.connection.runtime, storeTimeout(call), () => lock.release());
+  askInTime(call, () => lock.release());
 
 /** Puts a record in its operation's place. The next `save` stores it. */
 export function put({ connection }: Call, held: HeldPage, record: OperationRecord): void {
   const others = held.records.filter(
-    ({ operation, endpoint }) => operation !== record.operation || endpoint !== record.endpoint,
+    (other) => placeOf(other) !== placeOf(record) && other.keyHash !== record.keyHash,
   );
   held.records = [...others, compact({ ...record, savedAt: connection.runtime.now() })];
   if (connection.options.store.derive && (record.state === 'done' || record.state === 'closed')) {
@@ -119,7 +118,7 @@ export async function save(
   const write = async () => held.lock.write(page, retentionOf(page, runtime.now()));
   const writing = held.writing?.then(write, write) ?? write();
   held.writing = writing;
-  const result = await askStore(runtime, storeTimeout(call), () => writing);
+  const result = await askInTime(call, () => writing);
   emitStore(call, reason, since, !!result?.value, record.state);
   return result?.value;
 }

@@ -1,11 +1,22 @@
-import { lockPause, tryLock } from '../journal/acquire.ts';
+import { boxed, lockPause, tryLock } from '../journal/acquire.ts';
 import { within } from '../runtime.ts';
-import { boundsOf, type Call } from './call.ts';
+import type { Call } from './call.ts';
 
-/** Half of what is left at most, so that a hanging store leaves time to read the checkout. */
-export function storeTimeout(call: Call): number {
-  const { now, deadline } = boundsOf(call);
-  return Math.min(call.policy.storeTimeoutMs, Math.max((deadline - now) / 2, 500));
+/** The least that a store is given, even when the call has been aborted or its time is up. */
+const GRACE_MS = 500;
+
+/** Asks the store. It gets half of the call's time at most, so that some is left for a read. */
+export async function askInTime<T>(
+  call: Call,
+  work: () => Promise<T>,
+): Promise<{ value: T } | undefined> {
+  const { runtime } = call.connection;
+  const { signal } = call.options;
+  const half = (call.deadline - runtime.monotonic()) / 2;
+  const ms = Math.min(call.policy.storeTimeoutMs, Math.max(half, GRACE_MS));
+  const asked = boxed(work);
+  const result = await within(runtime, ms, asked, signal);
+  return result ?? (signal?.aborted ? within(runtime, Math.min(ms, GRACE_MS), asked) : undefined);
 }
 
 /** Waits for the lock, behind this client's earlier calls, so that updates keep their order. */
@@ -23,7 +34,7 @@ export async function waitForLock(call: Call, name: string) {
       }
       line.add(ticket);
       if ([...line].find((other) => other.name === name) === ticket) {
-        const result = await tryLock(runtime, storeTimeout(call), options.store, name);
+        const result = await tryLock((work) => askInTime(call, work), options.store, name);
         if (!result) return 'store_failed';
         if (result.value) return { lock: result.value, waitingSince };
       }

@@ -99,8 +99,9 @@ export async function run(call: Call, progress: Progress, writer?: Writer): Prom
       );
       if (!request || !stillDue('read')) continue;
       const readAt = runtime.monotonic();
-      // Inside the quiet period a hung read is dropped early, since the next may get through.
-      const patience = readAt < progress.quietUntil ? 2000 + readAt - progress.startedAt : Infinity;
+      // Unless a resend depends on it, a hung read is dropped early: the next may get through.
+      const isLast = readAt >= progress.quietUntil && progress.state !== 'unsent';
+      const patience = isLast ? Infinity : 2000 + readAt - progress.startedAt;
       const probe =
         'wire' in request
           ? launch(

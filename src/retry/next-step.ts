@@ -70,7 +70,7 @@ function wanted(progress: Progress): Step {
         : read(reason, quietUntil, 'quiet_period');
     }
     // With no resend to bring an answer, a failed read is worth another try.
-    const worthRetry = readsWork && progress.failedLooks < progress.policy.maxAttempts;
+    const worthRetry = readsWork && progress.looksLeft > 0;
     if (!look?.resource && !sendsLeft && worthRetry) return read(reason, nextReadAt, 'backoff');
   }
 
@@ -105,7 +105,9 @@ function applyBounds(request: Request, progress: Progress, bounds: Bounds): Step
     step = { ...step, at: now + OFFLINE_CHECK_MS, source: 'offline' };
   }
 
-  if (step.at >= deadline) return stop('deadline');
+  // A resend that the deadline is bound to cut off would only add doubt.
+  const margin = step.reason === 'resend' ? progress.policy.deadlineMs / 20 : 0;
+  if (Math.max(step.at, now) + margin >= deadline) return stop('deadline');
   // A call's first request always goes out, or an expired checkout could never be settled.
   const expired = Math.max(step.at, now) >= bounds.expiresAt;
   return expired && (progress.sends || progress.look) ? stop('checkout_expired') : step;

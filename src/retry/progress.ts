@@ -31,7 +31,8 @@ export interface Progress {
   /** The last read since then, and whether it began after the quiet period. */
   look?: Verdict;
   lookedAfterQuiet?: boolean;
-  failedLooks: number;
+  /** How many more reads may fail, once the quiet period is over, before reading is given up. */
+  looksLeft: number;
   /** The end of a wait that a read itself was asked for. */
   readsHeldUntil?: number;
   /** A refusal that a read has yet to confirm. */
@@ -46,12 +47,18 @@ export interface Moment {
   random: number;
 }
 
+export const LOOKS = 3;
+
 export const isTransient = ({ meaning }: Verdict): boolean =>
   /^(lost|failed|throttled|handshake|unauthorized)$/.test(meaning);
 
 /** Whether a read can show that the operation took effect. An update leaves no such mark. */
 export const isWatchable = ({ readable, operation: { effect } }: Progress): boolean =>
   readable && (effect === 'complete' || effect === 'cancel');
+
+/** A refusal that no read could confirm still stands, if nothing else is in doubt. */
+export const answerOf = ({ answer, state, refusal }: Progress): Verdict | undefined =>
+  answer ?? (state === 'unsent' ? refusal : undefined);
 
 function settle(progress: Progress, answer: Verdict, source: 'reply' | 'read'): void {
   progress.answer = answer;
@@ -84,9 +91,16 @@ export function onSend(progress: Progress, now: number): void {
 }
 
 export function onReply(progress: Progress, verdict: Verdict, { now, random }: Moment): void {
-  const { meaning, kind } = verdict;
   const { policy, operation } = progress;
+  const { kind, vague } = verdict;
   const doubted = progress.state !== 'unsent';
+  // With no read to check it against, a vague refusal is the answer only if nothing is in doubt.
+  const meaning =
+    vague && verdict.meaning !== 'gone' && !isWatchable(progress)
+      ? doubted
+        ? 'refused'
+        : 'answered'
+      : verdict.meaning;
   const isWrite = operation.effect !== 'read';
   const mayStillRun = isWrite && /^(lost|conflict|unusable)$/.test(meaning);
   if (!mayStillRun) progress.quietUntil = progress.sentAt;
@@ -98,6 +112,9 @@ export function onReply(progress: Progress, verdict: Verdict, { now, random }: M
   progress.reply = verdict;
   progress.look = undefined;
   progress.nextReadAt = progress.nextSendAt = now;
+  progress.looksLeft = LOOKS;
+  // A server that demands a handshake has not been sent the operation yet.
+  if (meaning === 'handshake' && progress.sends === 1) progress.sendsLeft++;
 
   if (meaning === 'accepted') {
     progress.nextReadAt += pollInterval(now - progress.startedAt);
@@ -117,6 +134,7 @@ export function onReply(progress: Progress, verdict: Verdict, { now, random }: M
   } else if (meaning === 'conflict' || meaning === 'unusable') {
     progress.sendsLeft = 0;
     if (!isWrite) settle(progress, verdict, 'reply');
+    else if (vague) progress.refusal = { ...verdict, meaning: 'answered' };
   }
 }
 
@@ -128,9 +146,8 @@ export function onLook(
   { now, random }: Moment,
 ): void {
   // The same read goes out again at once, with new credentials or a new session.
-  if (look.meaning === 'unauthorized' || look.meaning === 'handshake') {
-    if (++progress.failedLooks < progress.policy.maxAttempts) return;
-  }
+  const isMended = look.meaning === 'unauthorized' || look.meaning === 'handshake';
+  if (isMended && --progress.looksLeft > 0) return;
   const { refusal, state } = progress;
   progress.look = look;
   if (look.retryAfterMs) progress.readsHeldUntil = now + look.retryAfterMs;
@@ -139,18 +156,18 @@ export function onLook(
 
   if (!look.resource) {
     if (cartIsGone(progress, look)) settle(progress, business('success'), 'read');
-    else if (refusal && state === 'unsent') settle(progress, refusal, 'reply');
     else if (progress.lookedAfterQuiet && state !== 'accepted') {
-      progress.nextReadAt = now + backoff(progress.policy, ++progress.failedLooks, random);
+      const failures = LOOKS - --progress.looksLeft;
+      progress.nextReadAt = now + backoff(progress.policy, failures, random);
     }
     return;
   }
   const verdict = { ...look, ...judgeResource(progress.operation, look) };
-  const cancels = progress.operation.effect === 'cancel';
+  const isFrozen = look.state === 'complete_in_progress' && progress.operation.effect === 'update';
   const hasEnded = look.state === 'completed' || look.state === 'canceled';
   if (verdict.meaning === 'accepted') accept(progress, verdict, 'read');
-  else if (hasEnded || (verdict.kind === 'pending' && !cancels)) settle(progress, verdict, 'read');
-  else if (refusal) settle(progress, refusal, 'reply');
+  else if (hasEnded || isFrozen) settle(progress, verdict, 'read');
+  else if (refusal && progress.lookedAfterQuiet) settle(progress, refusal, 'reply');
   // An accepted completion has ended without an order. If only a read showed it, it may have been
   // another's, so our own send gets its quiet period.
   else if (state === 'accepted' && progress.lookedAfterQuiet) settle(progress, verdict, 'read');

@@ -3,7 +3,7 @@ import { isOpen, type OperationRecord } from '../journal/record.ts';
 import type { Operation } from '../protocol/operations.ts';
 import { MINUTE } from '../runtime.ts';
 import { type Call, startProgress } from './call.ts';
-import type { Progress } from './progress.ts';
+import { answerOf, type Progress } from './progress.ts';
 
 /** A record that has no key or payload yet. */
 export function blankRecord(
@@ -51,7 +51,8 @@ export function recordAfter(
   record: OperationRecord,
   progress: Progress,
 ): OperationRecord {
-  const { answer, operation, state, quietUntil, policy } = progress;
+  const { operation, state, quietUntil, policy } = progress;
+  const answer = answerOf(progress);
   const { runtime } = call.connection;
   const now = runtime.monotonic();
   const toEpoch = (time: number) => Math.ceil(runtime.now() + time - now);
@@ -65,7 +66,9 @@ export function recordAfter(
     };
   }
   const created = operation.effect === 'create' && !!answer.id;
-  const tookEffect = created || (answer.kind === 'success' && operation.effect !== 'action');
+  // Without an intent, a later action with the same payload is another one, such as a second refund.
+  const mayRecur = operation.effect === 'action' && !call.intent;
+  const tookEffect = created || (answer.kind === 'success' && !mayRecur);
   return {
     ...record,
     id: created ? answer.id : record.id,

@@ -1,7 +1,7 @@
 import { type EventDetail, safeCode } from '../events.ts';
 import { toHeaders } from '../options.ts';
 import { classifyReply } from '../protocol/classify.ts';
-import { type Operation, operations } from '../protocol/operations.ts';
+import type { Operation } from '../protocol/operations.ts';
 import type { Kind, Reply, Verdict } from '../protocol/verdict.ts';
 import { MINUTE, within } from '../runtime.ts';
 import { noReply, sendWire } from '../transports/http.ts';
@@ -31,13 +31,15 @@ type RequestDetail = Omit<
   'requestId'
 >;
 
-const HANDSHAKE = { ...operations.searchCatalog, resource: 'session' };
+/** A transport's own requests are judged as reads. */
+const HANDSHAKE = { effect: 'read', resource: 'session', path: '' } as Operation;
 
-const notSent = (kind: Kind, code: string): Verdict => ({
+const notSent = (kind: Kind, code: string, content: string): Verdict => ({
   meaning: 'refused',
   kind,
   layer: 'transport',
   code,
+  messages: [{ type: 'error', code, content }],
   unprocessed: true,
 });
 
@@ -73,28 +75,31 @@ async function dress(
 ): Promise<Prepared | Verdict> {
   const { connection } = call;
   const { auth, sign } = connection.options;
+  let problem = 'It did not answer in time.';
   const ask = (hook: () => Promise<HeadersInit | undefined>) =>
     within(
       connection.runtime,
       timeLeft(call, call.policy.timeoutMs),
-      (async () => toHeaders(await hook()))(),
+      (async () => toHeaders(await hook()))().catch((error) => {
+        problem = `${error}`;
+      }),
       call.options.signal,
     );
 
   // A refresh that is under way cannot have supplied these credentials, unless we wait for it.
   const before = connection.refresh?.pending ? undefined : connection.refresh;
   const identity = auth ? await ask(() => credentials(call, auth)) : {};
-  if (!identity) return notSent('needs_auth', 'auth_failed');
+  if (!identity) return notSent('needs_auth', 'auth_failed', problem);
   wire.headers = {
     ...call.headers,
     ...identity,
-    'ucp-agent': `profile=${JSON.stringify(connection.route.profile)}`,
+    'ucp-agent': `profile=${JSON.stringify(connection.profile)}`,
     'request-id': requestId,
     ...(wire.body && { 'content-type': 'application/json' }),
     ...wire.headers,
   };
   const signature = sign ? await ask(() => sign(wire)) : {};
-  if (!signature) return notSent('rejected', 'signing_failed');
+  if (!signature) return notSent('rejected', 'signing_failed', problem);
   Object.assign(wire.headers, signature);
   return { wire, operation, requestId, refresh: before };
 }
@@ -160,7 +165,8 @@ function heed(call: Call, request: Prepared, verdict: Verdict): Verdict {
   if (delay) {
     const until = now + delay + jitter(delay, runtime.random());
     call.holdUntil = Math.max(call.holdUntil, until);
-    if (verdict.layer === 'transport') {
+    // With a resource, it only says when to read that resource again.
+    if (!verdict.resource) {
       connection.holdUntil = Math.max(connection.holdUntil, Math.min(until, now + MINUTE));
     }
   }

@@ -1,18 +1,23 @@
-import { askStore } from '../journal/acquire.ts';
-import { isOpen, type OperationRecord, readPage, resumableFor } from '../journal/record.ts';
+import {
+  isOpen,
+  isPlaced,
+  type OperationRecord,
+  readPage,
+  resumableFor,
+} from '../journal/record.ts';
 import type { CallOptions } from '../options.ts';
 import type { Outcome } from '../outcome.ts';
-import { type Operation, operations } from '../protocol/operations.ts';
+import type { Operation } from '../protocol/operations.ts';
 import { type Call, startCall } from './call.ts';
 import { conclude, type Ending } from './conclude.ts';
 import type { Connection } from './connection.ts';
 import { follow, repeat, withoutJournal } from './follow.ts';
 import { holdPage, release } from './held-page.ts';
-import { storeTimeout } from './lock-line.ts';
+import { askInTime } from './lock-line.ts';
 import { keepWait } from './recording.ts';
 
 /** Stands for an operation that this client has no row for, and so cannot read. */
-const UNREADABLE = { ...operations.cancelCart, effect: 'action' } as const;
+const NO_ROW = { effect: 'action' } as Operation;
 
 /** Follows the endpoint's unfinished operations by reading. */
 export async function resume(
@@ -21,10 +26,8 @@ export async function resume(
   options: CallOptions,
 ): Promise<Outcome[]> {
   const { runtime, route, origin } = connection;
-  const whole = startCall(connection, { name: 'resume', operation: UNREADABLE }, options);
-  const listed = await askStore(runtime, storeTimeout(whole), () =>
-    connection.options.store.list(),
-  );
+  const whole = startCall(connection, { name: 'resume', operation: NO_ROW }, options);
+  const listed = await askInTime(whole, () => connection.options.store.list());
   // An empty array would claim that nothing is in doubt.
   if (!listed) {
     return [
@@ -49,11 +52,7 @@ export async function resume(
     ];
 
     return records.map(async ({ operation: name, id }) => {
-      const call = startCall(
-        connection,
-        { name, operation: table[name] ?? UNREADABLE, id },
-        options,
-      );
+      const call = startCall(connection, { name, operation: table[name] ?? NO_ROW, id }, options);
       call.budget = whole.budget;
       call.deadline = whole.deadline;
       const ending = await resumeOne(call, page);
@@ -69,10 +68,11 @@ async function resumeOne(call: Call, page: string): Promise<Ending | undefined> 
   const held = await holdPage(call, page);
   if (typeof held === 'string') return withoutJournal(call, held);
   // Looked up again: another tab may have ended the operation while we waited for the lock.
-  const record = held.records.find(
+  const records = held.records.filter(
     ({ operation, endpoint }) =>
       operation === call.name && endpoint === call.connection.route.endpoint,
   );
+  const record = records.find(isPlaced) ?? records.find(isOpen) ?? records.at(-1);
   try {
     if (record && isOpen(record)) {
       keepWait(call, record, true);

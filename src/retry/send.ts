@@ -63,7 +63,9 @@ export async function sendRecorded(
   // Saving is skipped while the stored record says all that matters, as after a lost reply.
   const summary = (state: string, ended?: boolean) => `${state} ${call.holdUntil} ${!!ended}`;
   let saved = summary(record.state);
-  const checkpoint = async () => {
+  const checkpoint = async (stopped?: boolean) => {
+    // A refusal that is still being confirmed leaves the record in doubt.
+    if (progress.refusal && !stopped) return;
     const after = recordAfter(call, record, progress);
     const current = summary(after.state, progress.reply?.meaning === 'failed');
     if (current !== saved && (await save(call, held, after))) saved = current;
@@ -89,10 +91,9 @@ export async function sendRecorded(
   };
 
   const reason = await run(call, progress, { ...record, beforeSend, checkpoint });
-  if (reason !== 'locked') await checkpoint();
+  if (reason !== 'locked') await checkpoint(true);
   const ending = endingOf(progress, reason);
-  if (progress.answer && !progress.answer.unprocessed)
-    connection.lastAnswer = { keyHash: record.keyHash, ending };
+  if (saved.startsWith('closed')) connection.lastAnswer = { keyHash: record.keyHash, ending };
   return withIdentity(ending, record);
 }
 

@@ -1,114 +1,112 @@
 import { sha256 } from '../journal/hash.ts';
-import { changedFields, fingerprint, saltedWith } from '../journal/identity.ts';
-import { isCompletion, isOpen, isPlaced, type OperationRecord } from '../journal/record.ts';
+import { changedFields } from '../journal/identity.ts';
+import { isCompletion, isOpen, type OperationRecord } from '../journal/record.ts';
 import { operations } from '../protocol/operations.ts';
 import { judgeResource } from '../protocol/resource-rules.ts';
 import type { Call } from './call.ts';
 import type { Ending } from './conclude.ts';
+import { type Earlier, findEarlier } from './earlier.ts';
 import { follow, repeat, withoutJournal } from './follow.ts';
 import { type HeldPage, holdPage, pageName, put, release, save } from './held-page.ts';
-import { blankRecord, keepWait } from './recording.ts';
-import { deriverFor, isKeyOld, sendNew, sendRecorded } from './send.ts';
+import { isTransient } from './progress.ts';
+import { keepWait } from './recording.ts';
+import { isKeyOld, sendNew, sendRecorded } from './send.ts';
 
 /** An ending, or the finished record to report once the lock is free for others. */
 type Result = Ending | { finished: OperationRecord; earlierPayload?: true };
 
 /** The life of a write: take the lock, deal with what is on record, then send. */
 export async function write(call: Call): Promise<Ending> {
-  const { id, name, operation, options } = call;
-  const subject = id ?? (options.intent && (await sha256(options.intent)));
-  if (!subject) return sendNew(call);
+  const { id = '', intent, name, operation } = call;
+  if (!id && !intent) return sendNew(call);
 
-  const held = await holdPage(call, pageName(call, id ? operation.resource : name, subject));
+  const page = intent
+    ? pageName(call, name, await sha256(id + intent))
+    : pageName(call, operation.resource, id);
+  const held = await holdPage(call, page);
   if (typeof held === 'string') return withoutJournal(call, held);
-  const result = await dealWith(call, held, findEarlier(call, held)).finally(() =>
-    release(call, held),
-  );
+  const result = await writeUnderLock(call, held).finally(() => release(call, held));
   if ('finished' in result) {
     return { ...(await repeat(call, result.finished)), earlierPayload: result.earlierPayload };
   }
   return result.reason === 'locked' ? withoutJournal(call, 'locked') : result;
 }
 
-/** The record that this call must reckon with. A completion outranks the call's own kind. */
-function findEarlier(
+/** Identical calls that overlap, as in a double click, are one operation. */
+const overlaps = ({ policy }: Call, held: HeldPage, { record, same }: Earlier) =>
+  // A record is stamped before its write, and its lock is held until after.
+  same && record.savedAt + policy.storeTimeoutMs >= held.waitingSince;
+
+const placedByAnother = (call: Call, { record, samePayload }: Earlier) =>
+  (isCompletion(record) && !!record.payloadHash && !samePayload && !!call.payload) || undefined;
+
+async function writeUnderLock(
   call: Call,
   held: HeldPage,
   pastCompletion?: boolean,
-): OperationRecord | undefined {
-  const { endpoint, transport } = call.connection.route;
-  // Another endpoint on this origin counts as the same business only if its transport differs.
-  const records = held.records.filter(
-    (record) => record.endpoint === endpoint || record.transport !== transport,
-  );
-  const completions = pastCompletion ? [] : records.filter(isCompletion);
-  const own = records.filter(({ operation }) => operation === call.name);
-  const unrecorded = !pastCompletion && call.seen.state === 'complete_in_progress';
-  return (
-    completions.find(isPlaced) ??
-    completions.find(isOpen) ??
-    (unrecorded && call.operation.effect !== 'cancel'
-      ? blankRecord(call, 'completeCheckout', 'accepted')
-      : (own.find(isOpen) ?? own.at(-1)))
-  );
+): Promise<Result> {
+  const earlier = await findEarlier(call, held, pastCompletion);
+  if (!earlier) return sendNew(call, held);
+  const { record, same, supersedes } = earlier;
+  keepWait(call, record, same);
+
+  if (record.state === 'done')
+    return { finished: record, earlierPayload: placedByAnother(call, earlier) };
+  if (record.state === 'closed' && record.kind && overlaps(call, held, earlier))
+    return { finished: record };
+  if (record.state === 'unsent' && same) {
+    if (!isKeyOld(call, record)) return sendRecorded(call, held, record);
+    put(call, held, { ...record, state: 'closed' });
+  }
+  if (!isOpen(record)) return sendNew(call, held);
+  if (same && !supersedes && record.state !== 'accepted') return sendRecorded(call, held, record);
+  return afterFollowing(call, held, earlier);
 }
 
-async function dealWith(call: Call, held: HeldPage, earlier?: OperationRecord): Promise<Result> {
-  if (!earlier) return sendNew(call, held);
-  const { name, operation, options, payload = [] } = call;
-  const print = await fingerprint(deriverFor(call, held) ?? saltedWith(earlier.key), payload, true);
-  const samePayload = earlier.operation === name && earlier.payloadHash === print.payloadHash;
-  const { endpoint, transport, profile } = call.connection.route;
-  const same =
-    samePayload &&
-    earlier.endpoint === endpoint &&
-    earlier.transport === transport &&
-    earlier.profile === profile;
-  const earlierPayload =
-    (isCompletion(earlier) && !!earlier.payloadHash && !samePayload) || undefined;
-  const supersedes = options.supersede === earlier.keyHash;
-  // Identical calls that overlap, as in a double click, are one operation.
-  const overlaps = same && earlier.savedAt >= held.waitingSince;
-  keepWait(call, earlier, same);
-
-  if (earlier.state === 'done' && (samePayload || isCompletion(earlier))) {
-    return { finished: earlier, earlierPayload };
-  }
-  if (earlier.state === 'closed' && earlier.kind && overlaps) return { finished: earlier };
-  if (earlier.state === 'unsent' && same) {
-    if (!isKeyOld(call, earlier)) return sendRecorded(call, held, earlier);
-    put(call, held, { ...earlier, state: 'closed' });
-  }
-  if (!isOpen(earlier)) return sendNew(call, held);
-  if (same && !supersedes && earlier.state !== 'accepted') return sendRecorded(call, held, earlier);
-
-  // Another operation may have been applied, so find out what became of it first.
-  const row = isCompletion(earlier) ? operations.completeCheckout : operation;
-  const { progress, ending } = await follow(call, held, row, earlier, earlier.operation !== name);
+/** Another operation may have been applied, so the call first finds out what became of it. */
+async function afterFollowing(call: Call, held: HeldPage, earlier: Earlier): Promise<Result> {
+  const { operation } = call;
+  const { record, print, samePayload, supersedes } = earlier;
+  const row = isCompletion(record) ? operations.completeCheckout : operation;
+  const { progress, ending } = await follow(
+    call,
+    held,
+    row,
+    record,
+    record.operation !== call.name,
+  );
   const { answer, look, readable } = progress;
-  if (answer?.state === 'completed')
+
+  if (answer?.state === 'completed' || answer?.state === 'canceled') {
+    const earlierPayload =
+      answer.state === 'completed' ? placedByAnother(call, earlier) : undefined;
     return { ...ending, ...judgeResource(operation, answer), earlierPayload };
-  if (answer?.state === 'canceled') return { ...ending, ...judgeResource(operation, answer) };
+  }
   if (answer && answer.meaning !== 'accepted') {
     // An accepted completion ended without an order. If this call came later, it is a new one.
-    const isOurs = answer.kind === 'success' || (samePayload && (progress.sawAccepted || overlaps));
-    return isOurs ? ending : sendNew(call, held);
+    const isOurs = samePayload && (progress.sawAccepted || overlaps(call, held, earlier));
+    return isOurs || answer.kind === 'success' ? ending : sendNew(call, held);
   }
 
   const inProgress = look?.state === 'complete_in_progress';
-  const quiet = progress.lookedAfterQuiet && (look?.resource || look?.meaning === 'gone');
-  const closed = { ...earlier, state: 'closed' } as const;
+  // Reading has said all that it can: the resource is unchanged, gone, or not to be read at all.
+  const quiet =
+    progress.lookedAfterQuiet &&
+    look &&
+    !isTransient(look) &&
+    (!!look.resource || look.kind !== 'needs_auth');
+  const closed = { ...record, state: 'closed' } as const;
   if (supersedes && !readable) {
     put(call, held, closed);
     return sendNew(call, held, progress.quietUntil);
   }
   if (supersedes && quiet && !inProgress) {
-    await save(call, held, closed);
+    if (record.keyHash) await save(call, held, closed);
     return sendNew(call, held);
   }
-  const cancelsIt = operation.effect === 'cancel' && isCompletion(earlier);
+  const cancelsIt = operation.effect === 'cancel' && isCompletion(record);
   if (cancelsIt && (quiet || inProgress) && !held.unreadable) {
-    const result = await dealWith(call, held, findEarlier(call, held, true));
+    const result = await writeUnderLock(call, held, true);
     if ('kind' in result && result.kind === 'success') await save(call, held, closed);
     return result;
   }
@@ -119,13 +117,13 @@ async function dealWith(call: Call, held: HeldPage, earlier?: OperationRecord): 
   return {
     ...ending,
     kind: 'conflict',
-    code: 'payload_changed',
+    code: samePayload ? 'route_changed' : 'payload_changed',
     resource: look?.resource,
     repeat: undefined,
     difference: {
       payloadHash: print.payloadHash,
-      earlierPayloadHash: earlier.payloadHash,
-      changedFields: changedFields(earlier, print),
+      earlierPayloadHash: record.payloadHash,
+      changedFields: changedFields(record, print),
     },
   };
 }

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { askStore, lockPause, tryLock } from '../journal/acquire.ts';
+import { type AskStore, boxed, lockPause, tryLock } from '../journal/acquire.ts';
 import { sha256 } from '../journal/hash.ts';
 import type { Lock, Store } from '../journal/store.ts';
 import {
@@ -31,7 +31,7 @@ export interface IdempotentOptions<Rest extends unknown[] = []> {
   waitMs?: number;
   /** The longest request, and the longest response that can be replayed. Default 1 MiB. */
   maxBodyBytes?: number;
-  /** Hears what a handler threw. Default `console.error`. */
+  /** Hears what the handler or `store` threw. Default `console.error`. */
   onError?: (error: unknown) => void;
   runtime?: Runtime;
 }
@@ -91,7 +91,7 @@ export function idempotent<Rest extends unknown[] = []>(
   checkOptions(OptionsSchema, options);
   const { isRead = isUcpRead, keepMs = 48 * HOUR, waitMs = 2000, maxBodyBytes = 1 << 20 } = options;
   const { onError = console.error, runtime = systemRuntime } = options;
-  const ask = <T>(work: () => Promise<T>) => askStore(runtime, STORE_TIMEOUT_MS, work);
+  const ask: AskStore = (work) => within(runtime, STORE_TIMEOUT_MS, boxed(work));
 
   /** The response that a stored value calls for, if the key has been used. */
   function answerFor(value: unknown, requestHash: string): Response | 'unfinished' | undefined {
@@ -141,7 +141,9 @@ export function idempotent<Rest extends unknown[] = []>(
         headers: request.headers,
         body: body.length ? body : null,
       });
-    const store = await options.store(copy(), ...rest);
+    const { value: store } =
+      (await boxed(async () => options.store(copy(), ...rest)).catch(onError)) ?? {};
+    if (!store) return refuse('storage_unavailable');
     if (store.derive) {
       throw optionError(
         'the store',
@@ -157,7 +159,7 @@ export function idempotent<Rest extends unknown[] = []>(
     const requestHash = search ? await sha256(search + bodyHash) : bodyHash;
 
     for (const since = runtime.monotonic(); ; ) {
-      const taken = await tryLock(runtime, STORE_TIMEOUT_MS, store, name);
+      const taken = await tryLock(ask, store, name);
       const lock = taken?.value;
       try {
         const stored = taken && (await ask(() => store.read(name)));

@@ -1,13 +1,11 @@
 import {
   isOpen,
-  isPlaced,
   lifeLeft,
   type OperationRecord,
   type Page,
+  placeOf,
   readPage,
 } from '../journal/record.ts';
-
-const weight = (record: OperationRecord) => (isPlaced(record) ? 2 : isOpen(record) ? 1 : 0);
 
 /**
  * The page that a name's entries add up to. Locations write without seeing each other, so the last
@@ -27,12 +25,11 @@ export function mergeEntries(entries: unknown[], now: number): unknown {
     byKey.delete(record.keyHash);
     byKey.set(record.keyHash, record);
   }
-  const byOperation = new Map<string, OperationRecord>();
+  const byPlace = new Map<string, OperationRecord>();
   for (const record of byKey.values()) {
-    if (lifeLeft(record, now) <= 0) continue;
-    const place = `${record.operation} ${record.endpoint}`;
-    const known = byOperation.get(place);
-    if (!known || weight(record) >= weight(known)) byOperation.set(place, record);
+    const known = byPlace.get(placeOf(record));
+    const hidesDoubt = known && isOpen(known) && !isOpen(record);
+    if (lifeLeft(record, now) > 0 && !hidesDoubt) byPlace.set(placeOf(record), record);
   }
-  return { version: 1, records: [...byOperation.values()], spent } satisfies Page;
+  return { version: 1, records: [...byPlace.values()], spent } satisfies Page;
 }

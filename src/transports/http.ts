@@ -46,7 +46,8 @@ export async function sendWire(
     let found: unknown;
     const bytes = await readBytes(response, maxBytes, (chunk) => {
       found = scan?.(chunk);
-      return !!found;
+      // A custom fetch may ignore the signal.
+      return !!found || signal.aborted;
     });
     if (!bytes) return { ...reply, failure: 'reply_too_large' };
     reply.body = found ?? parseJson(decoder.decode(bytes));

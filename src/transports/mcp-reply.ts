@@ -71,7 +71,11 @@ export function unwrapRpc(reply: Reply, id?: string): Reply {
   if (error) {
     const data = isObject(error.data) ? error.data : {};
     const retryAfter = data.retry_after ?? undefined;
-    const implied = STATUS_OF[error.code ?? 0] ?? (retryAfter === undefined ? undefined : 503);
+    // The MCP SDK uses UCP's code for a discovery failure to say that a request timed out.
+    const timedOut = error.code === -32001 && !data.code && /timed? ?out/i.test(`${error.message}`);
+    const implied = timedOut
+      ? 504
+      : (STATUS_OF[error.code ?? 0] ?? (retryAfter === undefined ? undefined : 503));
     return {
       ...reply,
       body: { message: error.message, ...data },
@@ -86,11 +90,9 @@ export function unwrapRpc(reply: Reply, id?: string): Reply {
   const content = isObject(structuredContent)
     ? structuredContent
     : texts.map(parseJson).find(isObject);
-  if (!isError || (content && 'ucp' in content)) return { ...reply, body: content };
+  if (!isError || content?.ucp) return { ...reply, body: content };
   const neverRan = NEVER_RAN.test(texts[0] ?? '');
-  return {
-    ...reply,
-    body: content ?? texts[0],
-    rpc: neverRan ? { code: -32602, status: 400 } : {},
-  };
+  // Only messages make it a UCP body. Anything else is what a handler threw, at any point.
+  const words = content?.messages ? content : texts[0];
+  return { ...reply, body: words, rpc: neverRan ? { code: -32602, status: 400 } : {} };
 }

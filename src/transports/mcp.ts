@@ -60,10 +60,9 @@ function connect(endpoint: URL, profile: string): Channel {
         meta: { 'ucp-agent': { profile }, 'idempotency-key': key },
         id,
       });
-      // The binding forbids an id inside the checkout.
-      const fields = payload?.filter(
-        ([name]) => name !== 'id' || operation.resource !== 'checkout',
-      );
+      // The bindings forbid an id inside a checkout or a cart.
+      const keepsId = operation.body !== 'checkout' && operation.body !== 'cart';
+      const fields = payload?.filter(([name]) => keepsId || name !== 'id');
       const args = fields
         ? `${head.slice(0, -1)},${JSON.stringify(operation.body)}:${payloadText(fields)}}`
         : head;

@@ -83,6 +83,18 @@ test.each([`$.actions['com.example.verify'][1]`, '$["actions"]["com.example.veri
   },
 );
 
+test('it carries on when an update is refused with a 422 and recoverable errors', async () => {
+  const { ucp, id, business } = await openShop();
+  const start = await ucp.updateCheckout(id, { ...BASKET, buyer: BAD });
+  business.script({
+    on: 'updateCheckout',
+    reply: { status: 422, body: { messages: [start.messages[1]] } },
+  });
+  expect(
+    await correctCheckout(ucp, start, { fix: () => ({ ...BASKET, buyer: GOOD }) }),
+  ).toMatchObject({ kind: 'ready', rounds: 2 });
+});
+
 test('it ends on an outcome that cannot be corrected', async () => {
   const { ucp, id, business } = await openShop();
   const start = await ucp.updateCheckout(id, { ...BASKET, buyer: BAD });

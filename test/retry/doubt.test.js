@@ -160,6 +160,46 @@ test('a 409 for a first send that is still running is read through', async () =>
   expect(sent()).toHaveLength(1);
 });
 
+test('a 409 with unfamiliar messages stands only once the quiet period has shown no order', async () => {
+  const reply = { status: 409, body: errorReply('invalid_state', 'recoverable') };
+  const copy = await openShop({ chargeMs: 12_000 });
+  copy.business.script({ when: 'during', reply });
+  expect((await copy.ucp.completeCheckout(copy.id, testPayment())).kind).toBe('success');
+
+  const { ucp, id, business, runtime } = await openShop();
+  business.script({ reply });
+  expect(await ucp.completeCheckout(id, testPayment())).toMatchObject({
+    kind: 'needs_correction',
+    code: 'invalid_state',
+    continueUrl: 'https://shop.example/checkout/chk_1',
+  });
+  expect([runtime.monotonic(), await ucp.resume()]).toEqual([15_000, []]);
+});
+
+test('one failed read does not confirm a refusal, and a refusal outlasts reads that all fail', async () => {
+  const copy = await openShop();
+  copy.business.script(
+    { when: 'after', reply: 400 },
+    { on: 'getCheckout', reply: 'reset', times: 2 },
+  );
+  expect((await copy.ucp.completeCheckout(copy.id, testPayment())).kind).toBe('success');
+
+  const { ucp, id, business } = await openShop();
+  business.script({ reply: 402 }, { on: 'getCheckout', reply: 'hang', times: Infinity });
+  expect([(await ucp.completeCheckout(id, testPayment())).kind, await ucp.resume()]).toEqual([
+    'needs_correction',
+    [],
+  ]);
+});
+
+test('supersede works at a business that cannot be read at all', async () => {
+  const { ucp, id, business, lost } = await inDoubt('before');
+  business.script({ on: 'getCheckout', reply: 405, times: Infinity });
+  expect(
+    (await ucp.completeCheckout(id, testPayment('second'), { supersede: lost.keyHash })).kind,
+  ).toBe('success');
+});
+
 test('a vanished checkout proves nothing, and the replay of its key has the answer', async () => {
   const { ucp, id, business } = await inDoubt('after');
   business.forget(id);
@@ -296,15 +336,24 @@ describe('a second endpoint on one origin', () => {
     expect(keys()).toHaveLength(1);
   });
 
-  test('shares nothing when it is another business with an equal checkout id', async () => {
-    const { business, tab, id } = await inDoubt('before');
-    const other = tab({
-      endpoint: `${business.origin}/other`,
-      fetch: async () => Response.json(checkout('completed')),
-    });
-    expect(await other.resume()).toEqual([]);
-    expect((await other.completeCheckout(id, testPayment('other'))).source).toBe('reply');
-    expect((await tab().resume()).map(({ kind }) => kind)).toEqual(['unknown']);
+  test.each(['/other', '/ucp/v1?shop=other'])(
+    'shares nothing when %s is another business with an equal id',
+    async (path) => {
+      const { business, tab, id } = await inDoubt('before');
+      const fetch = async ({ method }) =>
+        Response.json(checkout(method === 'GET' ? 'ready_for_complete' : 'completed'));
+      const other = tab({ endpoint: business.origin + path, fetch });
+      expect(await other.resume()).toEqual([]);
+      expect((await other.completeCheckout(id, testPayment('other'))).source).toBe('reply');
+      expect((await tab().resume()).map(({ kind }) => kind)).toEqual(['unknown']);
+    },
+  );
+
+  test('waits for a send in doubt when the business has moved there', async () => {
+    const { business, tab, id, sent } = await inDoubt('during', { chargeMs: 12_000 });
+    const moved = tab({ endpoint: `${business.endpoint}?version=2` });
+    expect((await moved.completeCheckout(id, testPayment('first'))).kind).toBe('success');
+    expect(sent()).toHaveLength(1);
   });
 });
 

@@ -109,6 +109,15 @@ test('reads retry with backoff up to the bound, and give the last link seen', as
   ]);
 });
 
+test('a resend that the deadline would cut off is not made', async () => {
+  const { ucp, id, business } = await openShop();
+  business.script(wait(429, 44));
+  expect([(await ucp.completeCheckout(id, testPayment())).kind, business.requests.length]).toEqual([
+    'unavailable',
+    1,
+  ]);
+});
+
 test('no call makes more than 40 requests', async () => {
   const { ucp, id, business } = await openShop();
   business.script({ reply: 'reset', times: Infinity });

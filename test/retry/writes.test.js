@@ -1,6 +1,6 @@
 import { testPayment } from 'ucp-retry/testing';
 import { describe, expect, test } from 'vitest';
-import { BASKET, openShop } from '../support/shop.js';
+import { BASKET, errorReply, openShop } from '../support/shop.js';
 
 const basketOf = (quantity) => ({ line_items: [{ item: { id: 'roses' }, quantity }] });
 
@@ -87,6 +87,28 @@ describe('creates', () => {
     });
     expect(keys('createCheckout')).toHaveLength(1);
     expect((await tab().createCheckout(basketOf(2), { intent })).id).not.toBe(id);
+  });
+
+  test('an intent keeps its checkout when another basket follows', async () => {
+    const { ucp, business } = await openShop();
+    const { id } = await ucp.createCheckout(BASKET, { intent: 'a' });
+    business.script({ on: 'createCheckout', reply: 400 });
+    for (const quantity of [2, 3]) await ucp.createCheckout(basketOf(quantity), { intent: 'a' });
+    expect(await ucp.createCheckout(BASKET, { intent: 'a' })).toMatchObject({ id, repeat: true });
+  });
+
+  test('a later 400 with messages does not clear a lost create’s doubt', async () => {
+    const { ucp, business, keys } = await openShop();
+    const body = errorReply('invalid_request', 'recoverable');
+    business.script(
+      { on: 'createCheckout', when: 'after', reply: 'reset' },
+      { on: 'createCheckout', reply: { status: 400, body } },
+    );
+    expect((await ucp.createCheckout(BASKET, { intent: 'a' })).kind).toBe('unknown');
+    expect([
+      (await ucp.createCheckout(BASKET, { intent: 'a' })).id,
+      keys('createCheckout').length,
+    ]).toEqual(['chk_2', 1]);
   });
 
   test('a new basket under an intent in doubt is a conflict, and supersede waits out the quiet period', async () => {
@@ -185,6 +207,16 @@ describe('a broken store', () => {
       );
       expect(await tab().resume()).toMatchObject([{ kind: 'success' }]);
     });
+  });
+
+  test('that hangs does not hold up an abort for long', async () => {
+    const { tab, store, id, runtime } = await openShop();
+    const controller = new AbortController();
+    runtime.timer(() => controller.abort(), 50);
+    await tab({ store: withWrites(store, BREAKS.hangs) }).completeCheckout(id, testPayment(), {
+      signal: controller.signal,
+    });
+    expect(runtime.monotonic()).toBe(1050);
   });
 
   test('a write that timed out cannot land on top of a later one', async () => {

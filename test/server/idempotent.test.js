@@ -149,6 +149,15 @@ test.each(['lock', 'read', 'write'])(
   },
 );
 
+test('a store that cannot be had gives 503, and its error is reported', async () => {
+  const errors = [];
+  const { status } = guarded(undefined, {
+    store: () => Promise.reject('no binding'),
+    onError: (error) => errors.push(error),
+  });
+  expect([await status(), errors]).toEqual([503, ['no binding']]);
+});
+
 test('KV is refused, with the reason', async () => {
   const { send, runs } = guarded(undefined, {
     store: () => kvStore(mapKv(), { secret: 's'.repeat(32), scope: 'a' }),

@@ -95,7 +95,7 @@ describe.each([
 ])('an SDK server that is %j', (mode, opening) => {
   test('takes a checkout with a lost reply, and a handshake only on demand', async () => {
     const { ucp, business, arrived, lose } = await start(mode);
-    const { id } = await ucp.createCheckout(BASKET);
+    const { id } = await ucp.createCheckout(BASKET, { policy: { maxAttempts: 1 } });
     expect(arrived.map(({ name }) => name)).toEqual(opening);
     expect((await ucp.updateCheckout(id, { ...BASKET, id })).kind).toBe('success');
     expect(JSON.parse(arrived.at(-1).body).params.arguments.checkout).toEqual(BASKET);

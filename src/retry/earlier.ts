@@ -1,0 +1,78 @@
+import { type Fingerprint, fingerprint, saltedWith } from '../journal/identity.ts';
+import { isCompletion, isOpen, isPlaced, type OperationRecord } from '../journal/record.ts';
+import type { Call } from './call.ts';
+import type { HeldPage } from './held-page.ts';
+import { blankRecord } from './recording.ts';
+import { deriverFor } from './send.ts';
+
+/** A record that a call must reckon with, and how the call compares with it. */
+export interface Earlier {
+  record: OperationRecord;
+  /** The call's payload, hashed as the record's was. */
+  print: Fingerprint;
+  samePayload: boolean;
+  /** The same payload by the same route, so that the record's key may be used again. */
+  same: boolean;
+  /** The call may replace the record's operation once that has had its quiet period. */
+  supersedes: boolean;
+}
+
+async function compare(call: Call, held: HeldPage, record: OperationRecord): Promise<Earlier> {
+  const { endpoint, transport, profile } = call.connection.route;
+  const print = await fingerprint(
+    deriverFor(call, held) ?? saltedWith(record.key),
+    call.payload ?? [],
+    true,
+  );
+  const samePayload = record.operation === call.name && record.payloadHash === print.payloadHash;
+  const sameRoute =
+    record.endpoint === endpoint && record.transport === transport && record.profile === profile;
+  // A stand-in has no key hash to name, and no key of ours to protect.
+  const supersedes = !record.keyHash || call.options.supersede === record.keyHash;
+  return { record, print, samePayload, same: samePayload && sameRoute, supersedes };
+}
+
+/** A checkout's completion outranks the call's own kind of record. */
+export async function findEarlier(
+  call: Call,
+  held: HeldPage,
+  pastCompletion?: boolean,
+): Promise<Earlier | undefined> {
+  const { endpoint, transport } = call.connection.route;
+  // Another endpoint on this origin counts as the same business only if its transport differs.
+  const ours = held.records.filter(
+    (record) => record.endpoint === endpoint || record.transport !== transport,
+  );
+  const completion =
+    !pastCompletion && call.operation.effect !== 'action' && findCompletion(call, held, ours);
+  if (completion) return compare(call, held, completion);
+
+  const own = ours.filter(({ operation }) => operation === call.name);
+  for (const record of own.filter(({ state }) => state === 'done')) {
+    const earlier = await compare(call, held, record);
+    if (earlier.samePayload) return earlier;
+  }
+  const record = own.find(isOpen) ?? own.findLast(({ state }) => state !== 'done');
+  return record && compare(call, held, record);
+}
+
+function findCompletion(
+  call: Call,
+  held: HeldPage,
+  ours: OperationRecord[],
+): OperationRecord | undefined {
+  const recorded =
+    ours.find(isPlaced) ?? ours.find((record) => isCompletion(record) && isOpen(record));
+  if (recorded) return recorded;
+  if (call.seen.state === 'complete_in_progress' && call.operation.effect !== 'cancel') {
+    return blankRecord(call, 'completeCheckout', 'accepted');
+  }
+  // Under another path: another business's checkout, or ours from before the endpoint moved.
+  const elsewhere = held.records.find((record) => isCompletion(record) && isOpen(record));
+  return (
+    elsewhere && {
+      ...blankRecord(call, 'completeCheckout', 'doubt'),
+      quietFrom: elsewhere.quietFrom,
+    }
+  );
+}
