@@ -30,6 +30,8 @@ export interface Call extends Task {
   trace: UcpEvent[];
   deadline: number;
   holdUntil: number;
+  /** The hold is our own cautious delay, and not one that the business named. */
+  holdIsGuess?: boolean;
   /** An object, so that the operations of one `resume()` share it. */
   budget: { requestsLeft: number };
   seen: Seen;

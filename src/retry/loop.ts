@@ -61,7 +61,8 @@ export async function run(call: Call, progress: Progress, writer?: Writer): Prom
       const delayMs = step.at - runtime.monotonic();
       const stillOffline = step.source === 'offline' && call.trace.at(-1)?.type === 'wait';
       if (!flight && !stillOffline && delayMs > 0) {
-        emit(call, { type: 'wait', reason: step.source, delayMs: Math.ceil(delayMs) });
+        const reason = step.source === 'retry_after' && call.holdIsGuess ? 'backoff' : step.source;
+        emit(call, { type: 'wait', reason, delayMs: Math.ceil(delayMs) });
       }
       const verdict = await within(runtime, delayMs, flight?.verdict, call.options.signal);
       if (verdict) land(verdict);

@@ -165,6 +165,7 @@ function heed(call: Call, request: Prepared, verdict: Verdict): Verdict {
   if (delay) {
     const until = now + delay + jitter(delay, runtime.random());
     call.holdUntil = Math.max(call.holdUntil, until);
+    call.holdIsGuess = !verdict.retryAfterMs;
     // With a resource, it only says when to read that resource again.
     if (!verdict.resource) {
       connection.holdUntil = Math.max(connection.holdUntil, Math.min(until, now + MINUTE));

@@ -132,7 +132,10 @@ export function idempotent<Rest extends unknown[] = []>(
   }
 
   async function guard(request: Request, key: string, rest: Rest): Promise<Response> {
-    const body = await readBytes(request, maxBodyBytes);
+    // Firefox, where the simulated business also runs, gives a Request no `body`.
+    const source =
+      'body' in (request as object) ? request : new Response(await request.arrayBuffer());
+    const body = await readBytes(source, maxBodyBytes);
     if (!body) return refuse('request_too_large');
     // A copy without the caller's signal, so that a disconnect does not stop the handler midway.
     const copy = () =>

@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { sha256 } from '../journal/hash.ts';
 import type { Lock, Store } from '../journal/store.ts';
 import { checkOptions, label } from '../options.ts';
+import { DAY } from '../runtime.ts';
 
 /** The options of `indexedDbStore`. */
 export interface IndexedDbStoreOptions {
@@ -11,31 +12,34 @@ export interface IndexedDbStoreOptions {
 }
 
 interface Entry {
+  scope: string;
   name: string;
   value: unknown;
   keepUntil: number;
-  listed: [scope: string, until: number];
+  listUntil: number;
 }
 
 const DATABASE = 'ucp-retry';
 const TABLE = 'records';
+const INDEX = 'listUntil';
 
 let connection: Promise<IDBDatabase> | undefined;
 
 async function open(): Promise<IDBDatabase> {
   const request = indexedDB.open(DATABASE);
-  request.onupgradeneeded = () => {
-    const table = request.result.createObjectStore(TABLE);
-    table.createIndex('keepUntil', 'keepUntil');
-    table.createIndex('listed', 'listed');
-  };
+  // One index serves both the list and the sweep, since each index slows every write.
+  request.onupgradeneeded = () => request.result.createObjectStore(TABLE).createIndex(INDEX, INDEX);
   const database = await promisifyRequest(request);
   database.onversionchange = () => database.close();
 
   // A few hundred at a time, so that the sweep never holds up a payment.
   const table = database.transaction(TABLE, 'readwrite').objectStore(TABLE);
-  const expired = table.index('keepUntil').getAllKeys(IDBKeyRange.upperBound(Date.now()), 300);
-  expired.onsuccess = () => expired.result.map((key) => table.delete(key));
+  const unlisted = table.index(INDEX).getAll(IDBKeyRange.upperBound(Date.now() - 2 * DAY), 300);
+  unlisted.onsuccess = () => {
+    for (const { scope, name, keepUntil } of unlisted.result as Entry[]) {
+      if (keepUntil < Date.now()) table.delete(`${scope} ${name}`);
+    }
+  };
   return database;
 }
 
@@ -47,7 +51,11 @@ const table =
       connection ??= open();
       const database = await connection;
       if (!mayBegin()) throw new Error('ucp-retry: the lock was released');
-      return callback(database.transaction(TABLE, mode, { durability }).objectStore(TABLE));
+      const transaction = database.transaction(TABLE, mode, { durability });
+      const result = callback(transaction.objectStore(TABLE));
+      // Otherwise the commit waits for the request's result, which is one more round trip.
+      transaction.commit();
+      return result;
     };
     return attempt().catch(() => {
       // Safari drops connections without notice.
@@ -79,10 +87,11 @@ export function indexedDbStore(options: IndexedDbStoreOptions = {}): Store {
                   if (!held) return false;
                   const now = Date.now();
                   const entry: Entry = {
+                    scope: await scope(),
                     name,
                     value,
                     keepUntil: now + keepMs,
-                    listed: [await scope(), now + listMs],
+                    listUntil: now + listMs,
                   };
                   // Transactions run in the order that they begin, so none can overtake a successor's.
                   await set(
@@ -110,11 +119,15 @@ export function indexedDbStore(options: IndexedDbStoreOptions = {}): Store {
       return entry === undefined ? entry : (entry?.value ?? null);
     },
     async list() {
-      const range = IDBKeyRange.bound([await scope(), Date.now()], [await scope(), Infinity], true);
+      const ours = await scope();
       const entries = await table('relaxed')('readonly', (store) =>
-        promisifyRequest<Entry[]>(store.index('listed').getAll(range)),
+        promisifyRequest<Entry[]>(
+          store.index(INDEX).getAll(IDBKeyRange.lowerBound(Date.now(), true)),
+        ),
       );
-      return entries.map(({ name, value }) => [name, value ?? null]);
+      return entries
+        .filter((entry) => entry.scope === ours)
+        .map(({ name, value }) => [name, value ?? null]);
     },
   };
 }

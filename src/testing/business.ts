@@ -142,7 +142,7 @@ export function simulatedBusiness(options: BusinessOptions = {}): SimulatedBusin
     const isPlain = input instanceof Request && !Object.keys(init ?? {}).length;
     const request = isPlain ? input : new Request(input, init);
     const { method, headers } = request;
-    const body = request.body ? await request.text() : '';
+    const body = await request.text();
     const { pathname } = new URL(request.url);
     const decoded =
       pathname === '/ucp/mcp'

@@ -98,6 +98,20 @@ export function browserFlows(name) {
     expect([kind, retryAt > Date.now() + 500_000]).toEqual(['unavailable', true]);
   });
 
+  test('the simulated business runs in the page, and tells bodies apart', async () => {
+    const { page } = await open();
+    const statuses = await page.evaluate(async () => {
+      const { fetch, endpoint } = globalThis.simulatedBusiness();
+      const headers = { 'idempotency-key': crypto.randomUUID() };
+      const create = async (quantity) => {
+        const body = JSON.stringify({ line_items: [{ item: { id: 'roses' }, quantity }] });
+        return (await fetch(`${endpoint}/carts`, { method: 'POST', headers, body })).status;
+      };
+      return [await create(1), await create(1), await create(2)];
+    });
+    expect(statuses).toEqual([201, 201, 409]);
+  });
+
   test.runIf(name === 'chromium')('offline, it waits for the network', async () => {
     const { business, page, id } = await open({ chargeMs: 0 });
     await page.setOfflineMode(true);

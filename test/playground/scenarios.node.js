@@ -166,7 +166,7 @@ test('the timeline is to scale, and a step shows its details', async () => {
 test('a wait after a 429 with no Retry-After is not put down to the business', async () => {
   const page = await open('faults=http_429');
   await phase(page, 'finished');
-  expect(await marks(page, 'wait').getAttribute('aria-label')).toContain('default for a 429');
+  expect(await marks(page, 'wait').getAttribute('aria-label')).toContain('backoff');
 });
 
 test('an edited scenario lives in its link, and in the client code', async () => {

@@ -91,8 +91,11 @@ test('a clock that jumps ahead does not shorten a call’s quiet period', async 
 test('a 429 with no visible delay backs off cautiously, and Retry-After: 0 still backs off', async () => {
   const { ucp, id, business, sent } = await openShop();
   business.script({ reply: 429, times: 2 }, wait(429, 0));
-  await ucp.completeCheckout(id, testPayment());
+  const { trace } = await ucp.completeCheckout(id, testPayment());
   expect(sent().map(({ at }) => at - sent()[0].at)).toEqual([0, 2100, 6300, 8800]);
+  expect(trace.filter(({ type }) => type === 'wait')).toMatchObject(
+    Array(3).fill({ reason: 'backoff' }),
+  );
 });
 
 test('reads retry with backoff up to the bound, and give the last link seen', async () => {

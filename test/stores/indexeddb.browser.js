@@ -35,12 +35,21 @@ test('the record before a send is strictly durable, and nothing stored names the
 
 test('a dropped connection is reopened, and expired entries are swept', async () => {
   const { pay } = await shop();
-  await withTable((table) => table.put({ keepUntil: 1 }, 'expired'));
+  await withTable((table) =>
+    ['expired', 'kept'].map((name) =>
+      table.put(
+        { scope: 's', name, keepUntil: name === 'kept' ? 9e15 : 1, listUntil: 1 },
+        `s ${name}`,
+      ),
+    ),
+  );
   const transaction = vi.spyOn(IDBDatabase.prototype, 'transaction');
   await indexedDbStore().list();
   transaction.mock.contexts.at(-1).close();
   expect((await pay()).kind).toBe('success');
-  expect((await rawEntries()).map(([key]) => key)).not.toContain('expired');
+  expect((await rawEntries()).map(([key]) => key).filter((key) => key.startsWith('s '))).toEqual([
+    's kept',
+  ]);
 });
 
 test('a store that cannot be opened, or is over its quota, sends nothing', async () => {

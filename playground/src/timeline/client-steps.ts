@@ -7,7 +7,6 @@ import {
   STATES,
   STOP_REASONS,
   STORE_USES,
-  UNNAMED_WAIT,
   WAITS,
 } from './sentences.ts';
 import type { Step } from './step.ts';
@@ -74,16 +73,10 @@ function storeLabel({ ok, reason, record, durationMs }: EventOf<'store'>): strin
   return reason === 'before_send' ? 'key stored' : record;
 }
 
-function otherStep(
-  event: UcpEvent,
-  until: number,
-  lastReply?: EventOf<'reply'>,
-): Shape | undefined {
+function otherStep(event: UcpEvent, until: number): Shape | undefined {
   const instant = { lane: 'client', start: event.at, end: event.at, tone: 'neutral' } as const;
   if (event.type === 'wait') {
-    const bare429 = lastReply?.reason === 'throttled' && lastReply.retryAfterMs === undefined;
-    const [source, sentence] =
-      bare429 && event.reason === 'retry_after' ? UNNAMED_WAIT : WAITS[event.reason];
+    const [source, sentence] = WAITS[event.reason];
     return {
       ...instant,
       kind: 'wait',
@@ -170,12 +163,10 @@ export function clientSteps({ events, callers = {} }: Trace, now?: number): Step
 
     const { keyHash } =
       own.find((event): event is Request => event.type === 'send') ?? decision ?? {};
-    let lastReply: EventOf<'reply'> | undefined;
     const shapes = own.map((event) => {
-      if (event.type === 'reply') lastReply = event;
       return event.type === 'send' || event.type === 'read'
         ? requestStep({ keyHash, ...event }, replies.get(event.requestId), until)
-        : otherStep(event, until, lastReply);
+        : otherStep(event, until);
     });
     return [...shapes, cutAt === undefined ? undefined : cutStep(cutAt)].flatMap((shape, index) =>
       shape ? { ...shape, id: `${callId} ${index}`, call: { id: callId, name } } : [],

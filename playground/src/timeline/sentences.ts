@@ -58,12 +58,6 @@ export const WAITS: Record<WaitSource, [source: string, sentence: string]> = {
   offline: ['offline', 'The device is offline, so the client waits and spends no attempts.'],
 };
 
-/** A 429 that names no delay also ends in a `retry_after` wait. */
-export const UNNAMED_WAIT: [source: string, sentence: string] = [
-  'default for a 429',
-  'The 429 named no delay that the client could see, so it picks a cautious one.',
-];
-
 export const STOP_REASONS: Record<StopReason, string> = {
   answered: 'The call ends on a definite answer.',
   repeat:
