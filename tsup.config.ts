@@ -10,11 +10,12 @@ const entry = Object.fromEntries(
 );
 
 export default defineConfig({
-  entry,
+  // In files of their own, these stay out of a bundle that does not use them.
+  entry: { ...entry, discover: 'src/discovery/discover.ts', correct: 'src/checkout/correct.ts' },
   format: 'esm',
   target: 'es2022',
   platform: 'neutral',
   external: ['cloudflare:workers'],
-  dts: true,
+  dts: { entry },
   clean: true,
 });

@@ -18,9 +18,9 @@ export type Step =
   | { action: 'stop'; reason: StopReason }
   /** Only the reply to the send in flight can move things on. */
   | { action: 'await_reply' }
-  | Request;
+  | RequestStep;
 
-interface Request {
+export interface RequestStep {
   action: 'send' | 'read';
   reason: RequestReason;
   at: number;
@@ -86,7 +86,7 @@ function wanted(progress: Progress): Step {
   };
 }
 
-function applyBounds(request: Request, progress: Progress, bounds: Bounds): Step {
+function applyBounds(request: RequestStep, progress: Progress, bounds: Bounds): Step {
   const { now, deadline, holdUntil } = bounds;
   if (bounds.aborted) return stop('aborted');
   if (bounds.requestsLeft <= 0) return stop('max_requests');

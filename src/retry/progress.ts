@@ -1,6 +1,6 @@
 import type { Operation } from '../protocol/operations.ts';
 import { business, judgeResource } from '../protocol/resource-rules.ts';
-import type { Verdict } from '../protocol/verdict.ts';
+import type { Meaning, Verdict } from '../protocol/verdict.ts';
 import { backoff, type Policy, pollInterval } from './policy.ts';
 
 /** All that is known of one operation. Times are on the monotonic clock. */
@@ -90,24 +90,29 @@ export function onSend(progress: Progress, now: number): void {
   progress.nextReadAt = now + progress.policy.readAfterMs;
 }
 
+function meaningFor(progress: Progress, { meaning, vague }: Verdict): Meaning {
+  if (!vague || meaning === 'gone' || isWatchable(progress)) return meaning;
+  // With no read to check it against, a vague refusal is the answer only if nothing is in doubt.
+  return progress.state === 'unsent' ? 'answered' : 'refused';
+}
+
+function noteDoubt(progress: Progress, meaning: Meaning): void {
+  const isWrite = progress.operation.effect !== 'read';
+  const mayStillRun = isWrite && /^(lost|conflict|unusable)$/.test(meaning);
+  if (!mayStillRun) progress.quietUntil = progress.sentAt;
+  const mayBeApplied = mayStillRun || (isWrite && meaning === 'failed');
+  if (!mayBeApplied || progress.state === 'accepted') return;
+  if (meaning !== 'conflict') progress.state = 'doubt';
+  else if (progress.state === 'unsent') progress.state = 'conflict';
+}
+
+/** Takes in what became of the send in flight. */
 export function onReply(progress: Progress, verdict: Verdict, { now, random }: Moment): void {
   const { policy, operation } = progress;
   const { kind, vague } = verdict;
   const doubted = progress.state !== 'unsent';
-  // With no read to check it against, a vague refusal is the answer only if nothing is in doubt.
-  const meaning =
-    vague && verdict.meaning !== 'gone' && !isWatchable(progress)
-      ? doubted
-        ? 'refused'
-        : 'answered'
-      : verdict.meaning;
-  const isWrite = operation.effect !== 'read';
-  const mayStillRun = isWrite && /^(lost|conflict|unusable)$/.test(meaning);
-  if (!mayStillRun) progress.quietUntil = progress.sentAt;
-  if ((mayStillRun || (isWrite && meaning === 'failed')) && progress.state !== 'accepted') {
-    if (meaning !== 'conflict') progress.state = 'doubt';
-    else if (!doubted) progress.state = 'conflict';
-  }
+  const meaning = meaningFor(progress, verdict);
+  noteDoubt(progress, meaning);
   progress.inFlight = progress.lookedAfterQuiet = false;
   progress.reply = verdict;
   progress.look = undefined;
@@ -133,7 +138,7 @@ export function onReply(progress: Progress, verdict: Verdict, { now, random }: M
     if (!verdict.retryAfterMs) progress.nextSendAt += backoff(policy, progress.sends, random);
   } else if (meaning === 'conflict' || meaning === 'unusable') {
     progress.sendsLeft = 0;
-    if (!isWrite) settle(progress, verdict, 'reply');
+    if (operation.effect === 'read') settle(progress, verdict, 'reply');
     else if (vague) progress.refusal = { ...verdict, meaning: 'answered' };
   }
 }

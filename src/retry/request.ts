@@ -23,10 +23,11 @@ export interface Prepared {
 /** A request on its way. */
 export interface Flight {
   verdict: Promise<Verdict>;
-  abandon(): void;
+  /** Gives up on the reply. Resolves once that is in the trace. */
+  abandon(): Promise<void>;
 }
 
-type RequestDetail = Omit<
+export type RequestDetail = Omit<
   Extract<EventDetail, { requestId: string; type: 'send' | 'read' }>,
   'requestId'
 >;
@@ -56,7 +57,6 @@ export async function prepare(
     channel.ready &&
     (await channel.ready(async (wire) => {
       const request = await dress(call, wire, HANDSHAKE, runtime.uuid());
-      if (!('wire' in request)) return request;
       return launch(call, request, { type: 'read', reason: 'handshake' }, call.policy.timeoutMs)
         .verdict;
     }));
@@ -104,23 +104,25 @@ async function dress(
   return { wire, operation, requestId, refresh: before };
 }
 
+/** Sends a request. One that could not be prepared lands at once, with the reason. */
 export function launch(
   call: Call,
-  request: Prepared,
+  request: Prepared | Verdict,
   detail: RequestDetail,
   timeoutMs: number,
 ): Flight {
+  if (!('wire' in request)) return { verdict: Promise.resolve(request), async abandon() {} };
   const { connection, policy } = call;
   const { runtime } = connection;
   const { signal } = call.options;
   const { requestId } = request;
   const startedAt = runtime.monotonic();
   const controller = new AbortController();
-  let abandon = () => {};
+  let giveUp = () => {};
   emit(call, { ...detail, requestId });
 
   const arrival = new Promise<Reply | undefined>((resolve) => {
-    abandon = () => resolve(noReply('abandoned'));
+    giveUp = () => resolve(noReply('abandoned'));
     // Handshakes, and operations that share a budget, get here without the policy's check.
     if (call.budget.requestsLeft-- <= 0) resolve(noReply('max_requests'));
     else
@@ -148,7 +150,13 @@ export function launch(
     });
     return heed(call, request, verdict);
   });
-  return { verdict, abandon };
+  return {
+    verdict,
+    async abandon() {
+      giveUp();
+      await verdict;
+    },
+  };
 }
 
 /** Takes in what a reply tells the whole call: waits, the checkout's state, stale credentials. */

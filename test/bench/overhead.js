@@ -5,7 +5,7 @@ import { mcp } from 'ucp-retry/mcp';
 import { idempotent } from 'ucp-retry/server';
 import { signer } from 'ucp-retry/signing';
 import { testPayment } from 'ucp-retry/testing';
-import { compare } from './timing.js';
+import { compare, summarise } from './timing.js';
 
 const ENDPOINT = 'https://shop.example/ucp';
 const PROFILE = 'https://platform.example/ucp';
@@ -146,7 +146,7 @@ export async function overheadRows(stores, only = '') {
 }
 
 /** A completion's cost with 10,000 stored records, against its cost with 10. */
-export async function crowdedRow(name, make, rounds = 5) {
+export async function crowdedRow(name, make) {
   const { client, complete } = shopWith(1);
   const filled = async (count) => {
     const ucp = client({ store: make(freshId()) });
@@ -165,22 +165,15 @@ export async function crowdedRow(name, make, rounds = 5) {
     for (let call = 0; call < 50; call++) await complete(() => ucp)();
     return (performance.now() - start) * 20;
   };
-  const mid = async (next) => {
-    const times = [];
-    for (let round = 0; round < rounds * 3; round++) times.push(await sample(await next()));
-    return times.sort((a, b) => a - b)[times.length >> 1];
-  };
-  await filled(1000);
-  const baseline = await mid(() => filled(10));
   const crowded = await filled(10_000);
-  const ours = await mid(() => crowded);
+  const pairs = [];
+  for (let round = 0; round < 15; round++)
+    pairs.push([await sample(crowded), await sample(await filled(10))]);
   return {
     name: `completion, ${name}, 10,000 records`,
     lines: 1,
     against: '10 records',
-    ours,
-    baseline,
-    ratio: ours / baseline,
+    ...summarise(pairs),
   };
 }
 

@@ -1,5 +1,11 @@
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
+export const summarise = (pairs) => ({
+  ours: median(pairs.map(([ours]) => ours)),
+  baseline: median(pairs.map(([, theirs]) => theirs)),
+  ratio: median(pairs.map(([ours, theirs]) => ours / theirs)),
+});
+
 /** Microseconds per call of `subject` and of `baseline`, timed in alternating rounds. */
 export async function compare(subject, baseline, rounds = 11) {
   async function round(work) {
@@ -18,9 +24,5 @@ export async function compare(subject, baseline, rounds = 11) {
     const pair = [await round(subject), await round(baseline)];
     if (count >= 0) times.push(pair);
   }
-  return {
-    ours: median(times.map(([ours]) => ours)),
-    baseline: median(times.map(([, theirs]) => theirs)),
-    ratio: median(times.map(([ours, theirs]) => ours / theirs)),
-  };
+  return summarise(times);
 }

@@ -174,7 +174,7 @@ describe('types', () => {
 
 test('every link in the manual leads to a file', () => {
   const targets = PAGES.flatMap((page) =>
-    [...readFileSync(join(ROOT, page), 'utf8').matchAll(/\]\((?!https:|#)([^)#]+)/g)].map(
+    [...readFileSync(join(ROOT, page), 'utf8').matchAll(/\]\((?!https:)([\w./-]+)/g)].map(
       ([, link]) => join(ROOT, dirname(page), link),
     ),
   );

@@ -3,8 +3,8 @@ export const SAFEGUARDS = {
   'key-reuse': [
     [
       'retry/loop.ts',
-      'key: writer?.key',
-      'key: progress.sends ? writer && runtime.uuid() : writer?.key',
+      'const { key, keyHash, payloadHash } = writer ?? {};',
+      'const { keyHash, payloadHash } = writer ?? {}; const key = writer && (progress.sends ? runtime.uuid() : writer.key);',
     ],
   ],
   'read-before-resend': [['retry/call.ts', 'readable: !!call.id', 'readable: false && !!call.id']],
@@ -14,7 +14,7 @@ export const SAFEGUARDS = {
     [
       'retry/progress.ts',
       'const doubted =',
-      "if (verdict.unprocessed || meaning === 'refused') progress.state = 'unsent'; const doubted =",
+      "if (verdict.unprocessed || verdict.meaning === 'refused') progress.state = 'unsent'; const doubted =",
     ],
   ],
   lock: [
