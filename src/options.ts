@@ -24,10 +24,10 @@ export type Sign = (request: WireRequest) => Promise<HeadersInit>;
 
 interface SharedOptions {
   /** Sent with every request. */
-  headers?: HeadersInit;
-  policy?: Partial<Policy>;
+  headers?: HeadersInit | undefined;
+  policy?: Partial<Policy> | undefined;
   /** In a Worker, `(promise) => ctx.waitUntil(promise)`, so that a write outlives a disconnect. */
-  waitUntil?: (promise: Promise<unknown>) => void;
+  waitUntil?: ((promise: Promise<unknown>) => void) | undefined;
 }
 
 /** The options of `createClient`. */
@@ -41,27 +41,27 @@ export interface ClientOptions<Vendor = Record<string, Operation>>
   /** Where idempotency keys are kept. There is no default, since one in memory would lose them. */
   store: Store;
   /** REST by default. `mcp()` from `ucp-retry/mcp` is the other. */
-  transport?: Transport;
-  auth?: Auth;
-  sign?: Sign;
+  transport?: Transport | undefined;
+  auth?: Auth | undefined;
+  sign?: Sign | undefined;
   /** Hears every event. A listener that throws changes nothing. */
-  onEvent?: (event: UcpEvent) => unknown;
+  onEvent?: ((event: UcpEvent) => unknown) | undefined;
   /** Default `uuid`. */
-  keyFormat?: KeyFormat;
+  keyFormat?: KeyFormat | undefined;
   /** A vendor's operations. Each row becomes a method. */
-  operations?: Vendor;
+  operations?: Vendor | undefined;
   /** Time and randomness, for tests and demos. */
-  runtime?: Runtime;
+  runtime?: Runtime | undefined;
 }
 
 /** The last argument of every method. */
 export interface CallOptions extends SharedOptions {
   /** Ends the call early. It still resolves, to `unknown` if a write may have been applied. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
   /** For a create or a vendor's action: names it, so that repeating the call does not do it again. */
-  intent?: string;
+  intent?: string | undefined;
   /** The `keyHash` of an operation in doubt that this call replaces. */
-  supersede?: string;
+  supersede?: string | undefined;
 }
 
 export const optionError = (name: string, expected: string) =>
@@ -76,7 +76,7 @@ export function checkOptions<T extends v.GenericSchema>(
   if (result.success) return result.output;
   const [issue] = result.issues;
   const name = v.getDotPath(issue) ?? 'options';
-  if (issue.expected === 'never') throw optionError(name, 'removed: there is no such option');
+  if (issue.expected === 'never') throw new TypeError(`ucp-retry: unknown option ${name}`);
   if (issue.type === 'custom') throw optionError(name, issue.message);
   throw optionError(name, issue.input === undefined ? 'given' : `${issue.expected}`);
 }
@@ -107,7 +107,7 @@ export const atLeast = (least: number) =>
     ),
   );
 export const httpsUrl = rule(
-  'an HTTPS URL without credentials (HTTP for loopback only)',
+  'an absolute HTTPS URL without credentials (HTTP for loopback only)',
   secureUrl,
 );
 

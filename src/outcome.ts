@@ -40,7 +40,7 @@ export type Success<R> = Common &
         /** Absent when the success is known from the record and the resource has vanished. */
         resource?: R;
       }
-    : { resource: R });
+    : { resource: R } & (R extends { id: string } ? { id: string } : unknown));
 
 /** Accepted and still processing, or waiting on an Action. Run the Action, or `resume()` later. */
 export interface Pending<R> extends Common {

@@ -153,13 +153,13 @@ test('waitUntil gets a promise that outlasts the write, before anything is sent'
 describe('a programming error is named, and nothing is sent', () => {
   test.each([
     [{ store: undefined }, /store must be/],
-    [{ endpoint: 'http://shop.example' }, /endpoint must be an HTTPS URL/],
+    [{ endpoint: 'http://shop.example' }, /endpoint must be an absolute HTTPS URL/],
     [{ endpoint: 'https://user:hunter2@shop.example' }, /^(?!.*hunter2).*endpoint must be/],
     [{ profile: 'ucp.json' }, /profile must be/],
     [{ policy: { maxAttempts: 0 } }, /policy.maxAttempts must be a number from 1/],
     [{ policy: { deadlineMs: Number.NaN } }, /policy.deadlineMs/],
-    [{ policy: { timeout: 5 } }, /policy.timeout must be removed/],
-    [{ retries: 3 }, /retries must be removed/],
+    [{ policy: { timeout: 5 } }, /unknown option policy.timeout/],
+    [{ retries: 3 }, /unknown option retries/],
     [{ keyFormat: 'ulid' }, /keyFormat must be .*"uuid"/],
     [{ transport: 'mcp' }, /transport must be a transport, such as mcp\(\)/],
     [{ headers: { 'Idempotency-Key': 'mine' } }, /headers must be/],

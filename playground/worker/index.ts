@@ -41,11 +41,7 @@ let standIn: SimulatedBusiness | undefined;
 
 function businessOf(env: Env) {
   if (env.UCP_ENDPOINT) return { endpoint: env.UCP_ENDPOINT };
-  // It forgets its checkouts on a restart, and a new origin keeps old records from matching new ones.
-  standIn ??= simulatedBusiness({
-    origin: `https://${crypto.randomUUID()}.example`,
-    chargeMs: 600,
-  });
+  standIn ??= simulatedBusiness({ chargeMs: 600 });
   return { endpoint: standIn.endpoint, fetch: standIn.fetch };
 }
 
@@ -75,7 +71,7 @@ async function act(
   if ('intent' in parsed.output) {
     const { intent, ...basket } = parsed.output;
     const outcome = await ucp.createCheckout(basket, { intent });
-    return Response.json({ ...outcome, ticket: outcome.id && (await ticket.issue(outcome.id)) });
+    return Response.json({ ticket: outcome.id && (await ticket.issue(outcome.id)), ...outcome });
   }
   const { id, payment, supersede } = parsed.output;
   if (!(await ticket.check(id, parsed.output.ticket)))

@@ -1,6 +1,6 @@
 import { type Body, readBody } from './body.ts';
 import { parseChallenge } from './challenge.ts';
-import { judgeError } from './error-rules.ts';
+import { judgeError, judgeKeyInUse } from './error-rules.ts';
 import { isObject, isTooDeep } from './json.ts';
 import type { Operation } from './operations.ts';
 import { errorsIn, judgeResource } from './resource-rules.ts';
@@ -28,7 +28,14 @@ export function classifyReply(
 
   if (ok && !rpc && !reply.failure && holdsResource(body, operation, id)) {
     const state = operation.resource === 'checkout' ? body.status : undefined;
-    const { meaning, kind, layer, code } = judgeResource(operation, { state, messages });
+    const ruling = judgeResource(operation, { state, messages });
+    const isRefusal =
+      operation.effect === 'complete' &&
+      ruling.kind !== 'success' &&
+      ruling.meaning === 'answered' &&
+      state !== 'canceled';
+    const { meaning, kind, layer, code } =
+      (isRefusal && judgeKeyInUse(errorsIn(messages))) || ruling;
     return {
       meaning,
       kind,
@@ -65,6 +72,7 @@ export function classifyReply(
 
 function holdsResource(body: Body, { resource }: Operation, id?: string): boolean {
   if (body.ucp?.status === 'error') return false;
+  if (resource === 'products' && body.raw.products === null) return !errorsIn(body.messages).length;
   if (resource === 'products' || resource === 'product') return isObject(body.raw[resource]);
   if (resource === 'checkout' || resource === 'cart' || resource === 'order') {
     return !!body.id && body.id === (id ?? body.id) && (resource !== 'checkout' || !!body.status);

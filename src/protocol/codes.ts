@@ -6,16 +6,18 @@ export const IDENTITY = /^(identity_required|insufficient_scope)$/;
 export const DENIED = /^(unauth|forbidden|access_denied|permission|invalid_token)/;
 export const KEY_IN_USE = /idempoten/;
 export const BAD_KEY = /^(?=.*idempoten).*(missing|required|invalid)/;
-export const PAYMENT =
-  /^(?!.*time_?out|.*timed_out)((payment|card)_|.*(declined|insufficient_funds))/;
-export const STANDARD =
-  /^(out_of_stock|item_unavailable|address_undeliverable|eligibility_invalid)$/;
+export const PAYMENT = /^(payment|card)_/;
+/** Refusals that can only be about the operation itself, and that say it is over. */
+export const DEFINITE =
+  /^(payment_(failed|required)|out_of_stock|item_unavailable|address_undeliverable|eligibility_invalid)$|declined|insufficient_funds/;
+/** These come from a check in front of the handler, which knows nothing of an earlier send. */
+export const GENERIC = /^(invalid|bad|malformed)_request$/;
 /** These may describe our own first send, whatever status and severity they come with. */
 export const STILL_RUNNING =
   /in_progress|in_flight|(still|already)_(processing|running)|concurrent/;
 
 export const isKnownCode = (text: string): boolean =>
   /^\w+$/.test(text) &&
-  [DISCOVERY, SIGNATURE, IDENTITY, DENIED, KEY_IN_USE, PAYMENT, STANDARD].some((codes) =>
+  [DISCOVERY, SIGNATURE, IDENTITY, DENIED, KEY_IN_USE, PAYMENT, DEFINITE].some((codes) =>
     codes.test(text.toLowerCase()),
   );

@@ -1,13 +1,14 @@
 import type { Body } from './body.ts';
 import {
   BAD_KEY,
+  DEFINITE,
   DENIED,
   DISCOVERY,
+  GENERIC,
   IDENTITY,
   KEY_IN_USE,
   PAYMENT,
   SIGNATURE,
-  STANDARD,
   STILL_RUNNING,
 } from './codes.ts';
 import type { Operation } from './operations.ts';
@@ -69,23 +70,26 @@ export function judgeError(
   if (status === 401) return transport('unauthorized', 'needs_auth', named);
 
   const missing = status === 404 || status === 410;
-  const isStandard = firstCode(errors, PAYMENT) ?? firstCode(errors, STANDARD);
+  const isBusy = status === 409 || status === 423 || status === 425;
   const declined =
     status === 402 ||
     (status === 403 &&
       operation.effect === 'complete' &&
       /payment failed|declined/i.test(`${errors[0]?.content}`));
-  if (isResult || declined || isStandard || listed.length) {
+  const isDefinite = declined || firstCode(errors, DEFINITE);
+  const aboutPayment = status > 399 && !isBusy && firstCode(errors, PAYMENT);
+  if (isResult || isDefinite || aboutPayment || listed.length) {
     const gone = missing || firstCode(errors, /^not_found$/);
-    const assumed = gone || (isResult && !isStandard) ? 'unrecoverable' : 'recoverable';
+    const assumed = gone || (isResult && !isDefinite) ? 'unrecoverable' : 'recoverable';
     const ruling =
       bySeverity(errors, assumed) ?? business(declined ? 'needs_correction' : 'unrecoverable');
-    return {
-      ...ruling,
-      meaning: gone ? 'gone' : status === 409 && !isStandard ? 'conflict' : 'answered',
-      code: ruling.code ?? (declined ? 'payment_failed' : undefined),
-      vague: !(isResult || declined || isStandard) || undefined,
-    };
+    ruling.code ??= declined ? 'payment_failed' : undefined;
+    if (gone) ruling.meaning = 'gone';
+    else if (isDefinite) ruling.meaning = 'answered';
+    // Whatever its messages say, it may be turning away a copy of a request that is still running.
+    else if (isBusy) ruling.meaning = 'conflict';
+    else if (!isResult && GENERIC.test(ruling.code ?? 'bad_request')) ruling.meaning = 'refused';
+    return ruling;
   }
 
   if (status < 400) return doubt('lost');
@@ -95,6 +99,11 @@ export function judgeError(
   const namesResource = operation.path.includes('{id}') || operation.resource === 'product';
   if (missing && namesResource && !rpc) return business('unrecoverable', 'not_found', 'gone');
   return transport('refused', 'rejected', named);
+}
+
+export function judgeKeyInUse(errors: Message[]): Ruling | undefined {
+  const code = firstCode(errors, KEY_IN_USE) ?? firstCode(errors, STILL_RUNNING);
+  return code ? transport('conflict', 'conflict', code) : undefined;
 }
 
 /** Negotiation, discovery, signature, idempotency and identity codes, whatever their severity. */
@@ -112,8 +121,8 @@ function judgeProtocolCodes(
   const misconfigured = find(DISCOVERY) ?? find(SIGNATURE) ?? (status !== 409 && find(BAD_KEY));
   if (misconfigured) return transport('refused', 'rejected', misconfigured);
 
-  const inUse = find(KEY_IN_USE) ?? find(STILL_RUNNING);
-  if (inUse) return transport('conflict', 'conflict', inUse);
+  const inUse = judgeKeyInUse(errors);
+  if (inUse) return inUse;
 
   const identity =
     !isResult && status !== 401 && (find(IDENTITY) ?? (status === 403 && find(DENIED)));

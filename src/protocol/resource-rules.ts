@@ -3,7 +3,7 @@ import type { Operation } from './operations.ts';
 import type { Message, Severity } from './resources.ts';
 import type { Kind, Meaning, Verdict } from './verdict.ts';
 
-export type Ruling = Pick<Verdict, 'meaning' | 'kind' | 'layer' | 'code' | 'vague'>;
+export type Ruling = Pick<Verdict, 'meaning' | 'kind' | 'layer' | 'code'>;
 
 export const business = (kind: Kind, code?: string, meaning: Meaning = 'answered'): Ruling => ({
   meaning,

@@ -89,8 +89,6 @@ export interface Verdict {
   /** Until the resource's `expires_at`, by the business's clock. */
   expiresInMs?: number;
   challenge?: Challenge;
-  /** A 4xx with messages that are not standard, which may be about a copy and not the operation. */
-  vague?: boolean;
   /** The business kept no answer under the key, so the key is still good. */
   unprocessed?: boolean;
 }

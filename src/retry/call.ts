@@ -33,13 +33,15 @@ export interface Call extends Task {
   /** The hold is our own cautious delay, and not one that the business named. */
   holdIsGuess?: boolean;
   /** An object, so that the operations of one `resume()` share it. */
-  budget: { requestsLeft: number };
+  budget: { requestsLeft: number; sharers: number };
   seen: Seen;
   /** How many 429s named no delay. */
   throttles: number;
   /** A 401 whose refresh the next request must wait for. Only the first is answered. */
   unauthorized?: { challenge?: Challenge; stale: Connection['refresh'] };
   refreshed?: boolean;
+  /** For the developer. It goes in the outcome, and never in an event. */
+  storeError?: string;
 }
 
 export function startCall(connection: Connection, task: Task, options: CallOptions): Call {
@@ -59,7 +61,7 @@ export function startCall(connection: Connection, task: Task, options: CallOptio
     deadline: now + policy.deadlineMs,
     holdUntil: 0,
     throttles: 0,
-    budget: { requestsLeft: policy.maxRequests },
+    budget: { requestsLeft: policy.maxRequests, sharers: 0 },
     seen: seen && seen.id === task.id ? { ...seen } : {},
   };
   // The business may have extended a checkout that looked expired.
@@ -103,6 +105,7 @@ export function startProgress(
     policy,
     readable: !!call.id && operation.effect !== 'read' && !!readerOf(operation),
     state: 'unsent',
+    pace: call.budget.sharers || 1,
     sends: 0,
     sendsLeft: Math.floor(policy.maxAttempts),
     startedAt: now,

@@ -72,7 +72,10 @@ export function conclude(call: Call, ending: Ending): Outcome {
     layer,
     code,
     cause: kind === 'unknown' ? code : undefined,
-    messages: ending.messages,
+    messages:
+      code === 'store_failed'
+        ? [{ type: 'error', code, content: call.storeError ?? 'The store did not answer in time.' }]
+        : ending.messages,
     resource: ending.resource,
     orderId: ending.orderId,
     continueUrl,

@@ -39,9 +39,14 @@ export async function findEarlier(
   pastCompletion?: boolean,
 ): Promise<Earlier | undefined> {
   const { endpoint, transport } = call.connection.route;
-  // Another endpoint on this origin counts as the same business only if its transport differs.
+  const pathOf = (url: string) => url.split('?')[0];
+  // Another transport, or another query such as a new API key, is the same business. Its order is
+  // checked by a read, since a success must never be another business's.
   const ours = held.records.filter(
-    (record) => record.endpoint === endpoint || record.transport !== transport,
+    (record) =>
+      record.endpoint === endpoint ||
+      (record.transport !== transport && !isPlaced(record)) ||
+      (pathOf(record.endpoint) === pathOf(endpoint) && isOpen(record)),
   );
   const completion =
     !pastCompletion && call.operation.effect !== 'action' && findCompletion(call, held, ours);
@@ -61,18 +66,23 @@ function findCompletion(
   held: HeldPage,
   ours: OperationRecord[],
 ): OperationRecord | undefined {
-  const recorded =
-    ours.find(isPlaced) ?? ours.find((record) => isCompletion(record) && isOpen(record));
+  const completions = ours.filter(isCompletion);
+  const recorded = completions.find(isPlaced) ?? completions.find(isOpen);
   if (recorded) return recorded;
-  if (call.seen.state === 'complete_in_progress' && call.operation.effect !== 'cancel') {
+
+  // What follows counts only if it is newer than our own last completion.
+  const savedAt = Math.max(0, ...completions.map((record) => record.savedAt));
+  const sawProgress = call.seen.state === 'complete_in_progress' && savedAt < held.waitingSince;
+  if (sawProgress && call.operation.effect !== 'cancel')
     return blankRecord(call, 'completeCheckout', 'accepted');
-  }
-  // Under another path: another business's checkout, or ours from before the endpoint moved.
-  const elsewhere = held.records.find((record) => isCompletion(record) && isOpen(record));
-  return (
-    elsewhere && {
-      ...blankRecord(call, 'completeCheckout', 'doubt'),
-      quietFrom: elsewhere.quietFrom,
-    }
+
+  // At another endpoint: another business's checkout, or ours from before the endpoint moved.
+  const { route } = call.connection;
+  const elsewhere = held.records.find(
+    (record) =>
+      isCompletion(record) &&
+      record.savedAt > savedAt &&
+      (isOpen(record) || (isPlaced(record) && record.transport !== route.transport)),
   );
+  return elsewhere && { ...elsewhere, ...route, state: 'doubt', keyHash: '', notBefore: 0 };
 }

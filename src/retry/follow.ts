@@ -49,10 +49,11 @@ export async function withoutJournal(
 
 /** Reports an operation that has ended, with the resource as it is now. */
 export async function repeat(call: Call, record: OperationRecord): Promise<Ending> {
-  const { keyHash, code } = record;
+  const { code } = record;
+  const keyHash = record.keyHash || undefined;
   const { lastAnswer } = call.connection;
   const known = { reason: 'repeat', repeat: true, keyHash, source: 'record' } as const;
-  if (record.state === 'closed' && lastAnswer?.keyHash === keyHash)
+  if (record.state === 'closed' && lastAnswer?.keyHash === record.keyHash)
     return { ...lastAnswer.ending, ...known };
 
   call.id ??= record.id;

@@ -14,7 +14,10 @@ export async function askInTime<T>(
   const { signal } = call.options;
   const half = (call.deadline - runtime.monotonic()) / 2;
   const ms = Math.min(call.policy.storeTimeoutMs, Math.max(half, GRACE_MS));
-  const asked = boxed(work);
+  const asked = boxed(work).catch((error) => {
+    call.storeError = `${error}`;
+    return undefined;
+  });
   const result = await within(runtime, ms, asked, signal);
   return result ?? (signal?.aborted ? within(runtime, Math.min(ms, GRACE_MS), asked) : undefined);
 }

@@ -95,7 +95,8 @@ function applyBounds(request: RequestStep, progress: Progress, bounds: Bounds): 
   let step = request;
   if (holdUntil >= deadline) {
     // The wait is longer than the call. One read may still spare the buyer an `unknown`.
-    const mayLook = !progress.look && now >= (progress.readsHeldUntil ?? now);
+    const inDoubt = progress.state === 'doubt' || progress.state === 'conflict';
+    const mayLook = inDoubt && !progress.look && now >= (progress.readsHeldUntil ?? now);
     if (request.action !== 'read' || !mayLook) return stop('retry_after');
     step = { ...request, reason: 'last_look', at: now };
   } else if (holdUntil > request.at) {

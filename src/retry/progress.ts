@@ -13,10 +13,12 @@ export interface Progress {
   state: 'unsent' | 'doubt' | 'conflict' | 'accepted';
   /** Whether this call itself saw the completion in progress. */
   sawAccepted?: boolean;
-  /** Stop at an accepted completion, and do not wait for its end. */
+  /** The operation may be another call's, so an accepted completion is not followed to its end. */
   impatient?: boolean;
   /** Another process may have used a later key, so a refusal may be an old one replayed. */
   mayBeStale?: boolean;
+  /** Spaces reads out, when several operations share one call's requests. */
+  pace: number;
   sends: number;
   sendsLeft: number;
   inFlight?: boolean;
@@ -75,8 +77,9 @@ function accept(progress: Progress, verdict: Verdict, source: 'reply' | 'read'):
 }
 
 /** A canceled cart is deleted, so its absence after our send is the success. */
-const cartIsGone = ({ operation, state }: Progress, { meaning }: Verdict) =>
+const cartIsGone = ({ operation, state, impatient }: Progress, { meaning }: Verdict) =>
   meaning === 'gone' &&
+  !impatient &&
   state === 'doubt' &&
   operation.effect === 'cancel' &&
   operation.resource === 'cart';
@@ -88,12 +91,6 @@ export function onSend(progress: Progress, now: number): void {
   progress.sentAt = now;
   progress.quietUntil = now + progress.policy.quietMs;
   progress.nextReadAt = now + progress.policy.readAfterMs;
-}
-
-function meaningFor(progress: Progress, { meaning, vague }: Verdict): Meaning {
-  if (!vague || meaning === 'gone' || isWatchable(progress)) return meaning;
-  // With no read to check it against, a vague refusal is the answer only if nothing is in doubt.
-  return progress.state === 'unsent' ? 'answered' : 'refused';
 }
 
 function noteDoubt(progress: Progress, meaning: Meaning): void {
@@ -109,9 +106,8 @@ function noteDoubt(progress: Progress, meaning: Meaning): void {
 /** Takes in what became of the send in flight. */
 export function onReply(progress: Progress, verdict: Verdict, { now, random }: Moment): void {
   const { policy, operation } = progress;
-  const { kind, vague } = verdict;
+  const { kind, meaning } = verdict;
   const doubted = progress.state !== 'unsent';
-  const meaning = meaningFor(progress, verdict);
   noteDoubt(progress, meaning);
   progress.inFlight = progress.lookedAfterQuiet = false;
   progress.reply = verdict;
@@ -122,7 +118,7 @@ export function onReply(progress: Progress, verdict: Verdict, { now, random }: M
   if (meaning === 'handshake' && progress.sends === 1) progress.sendsLeft++;
 
   if (meaning === 'accepted') {
-    progress.nextReadAt += pollInterval(now - progress.startedAt);
+    progress.nextReadAt += pollInterval(now - progress.startedAt) * progress.pace;
     accept(progress, verdict, 'reply');
   } else if (cartIsGone(progress, verdict)) {
     settle(progress, business('success'), 'reply');
@@ -139,7 +135,10 @@ export function onReply(progress: Progress, verdict: Verdict, { now, random }: M
   } else if (meaning === 'conflict' || meaning === 'unusable') {
     progress.sendsLeft = 0;
     if (operation.effect === 'read') settle(progress, verdict, 'reply');
-    else if (vague) progress.refusal = { ...verdict, meaning: 'answered' };
+    // Its messages hold once the quiet period has shown no order, unless a lost send may be the cause.
+    else if (kind !== 'conflict' && progress.state === 'conflict') {
+      progress.refusal = { ...verdict, meaning: 'answered' };
+    }
   }
 }
 
@@ -157,7 +156,7 @@ export function onLook(
   progress.look = look;
   if (look.retryAfterMs) progress.readsHeldUntil = now + look.retryAfterMs;
   progress.lookedAfterQuiet = readAt >= progress.quietUntil && !progress.inFlight;
-  progress.nextReadAt = now + pollInterval(now - progress.startedAt);
+  progress.nextReadAt = now + pollInterval(now - progress.startedAt) * progress.pace;
 
   if (!look.resource) {
     if (cartIsGone(progress, look)) settle(progress, business('success'), 'read');

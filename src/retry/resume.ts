@@ -43,7 +43,9 @@ export async function resume(
   const outcomes = listed.value.flatMap(([page, value]) => {
     const [, at, resource, id] = /^(\S+) (\S+) (.*)/s.exec(page) ?? [];
     if (at !== origin) return [];
-    const records: Pick<OperationRecord, 'operation' | 'id'>[] = readPage(value)?.records.filter(
+    const records: Pick<OperationRecord, 'operation' | 'id' | 'kind'>[] = readPage(
+      value,
+    )?.records.filter(
       (record) => record.endpoint === route.endpoint && resumableFor(record, runtime.now()) > 0,
     ) ?? [
       resource === 'checkout'
@@ -51,7 +53,8 @@ export async function resume(
         : { operation: `${resource}` },
     ];
 
-    return records.map(async ({ operation: name, id }) => {
+    return records.map(async ({ operation: name, id, kind }) => {
+      if (!kind) whole.budget.sharers++;
       const call = startCall(connection, { name, operation: table[name] ?? NO_ROW, id }, options);
       call.budget = whole.budget;
       call.deadline = whole.deadline;

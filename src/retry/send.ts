@@ -68,14 +68,16 @@ export async function sendRecorded(
     if (progress.refusal && !stopped) return;
     const after = recordAfter(call, record, progress);
     const current = summary(after.state, progress.reply?.meaning === 'failed');
-    if (current !== saved && (await save(call, held, after))) saved = current;
+    // At the end, the time of the last send replaces the estimate made before it.
+    const isStale = current !== saved || (stopped && progress.sends && after.state === 'doubt');
+    if (isStale && (await save(call, held, after))) saved = current;
   };
 
   const beforeSend = async (): Promise<StopReason | undefined> => {
     if (progress.state !== 'unsent' && isKeyOld(call, record)) return 'key_expired';
     saved = summary('doubt');
     // After a crash the quiet period counts from `quietFrom`, so the send must leave by then.
-    for (const marginMs of [policy.quietMs / 15, policy.storeTimeoutMs]) {
+    for (let marginMs = Math.max(policy.quietMs / 15, 200), tries = 0; tries < 3; tries++) {
       const since = runtime.monotonic();
       const quietFrom = Math.ceil(runtime.now() + marginMs);
       const written = await save(
@@ -85,7 +87,9 @@ export async function sendRecorded(
         'before_send',
       );
       if (!written) return written === false ? 'locked' : 'store_failed';
-      if (!marginMs || runtime.monotonic() - since <= marginMs) return;
+      const tookMs = runtime.monotonic() - since;
+      if (tookMs <= marginMs) return;
+      marginMs = Math.min(2 * tookMs, policy.storeTimeoutMs);
     }
     return 'store_failed';
   };

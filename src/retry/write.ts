@@ -33,9 +33,8 @@ export async function write(call: Call): Promise<Ending> {
 }
 
 /** Identical calls that overlap, as in a double click, are one operation. */
-const overlaps = ({ policy }: Call, held: HeldPage, { record, same }: Earlier) =>
-  // A record is stamped before its write, and its lock is held until after.
-  same && record.savedAt + policy.storeTimeoutMs >= held.waitingSince;
+const overlaps = (held: HeldPage, { record, same }: Earlier) =>
+  same && record.savedAt >= held.waitingSince;
 
 const placedByAnother = (call: Call, { record, samePayload }: Earlier) =>
   (isCompletion(record) && !!record.payloadHash && !samePayload && !!call.payload) || undefined;
@@ -52,7 +51,7 @@ async function writeUnderLock(
 
   if (record.state === 'done')
     return { finished: record, earlierPayload: placedByAnother(call, earlier) };
-  if (record.state === 'closed' && record.kind && overlaps(call, held, earlier))
+  if (record.state === 'closed' && record.kind && overlaps(held, earlier))
     return { finished: record };
   if (record.state === 'unsent' && same) {
     if (!isKeyOld(call, record)) return sendRecorded(call, held, record);
@@ -84,17 +83,22 @@ async function afterFollowing(call: Call, held: HeldPage, earlier: Earlier): Pro
   }
   if (answer && answer.meaning !== 'accepted') {
     // An accepted completion ended without an order. If this call came later, it is a new one.
-    const isOurs = samePayload && (progress.sawAccepted || overlaps(call, held, earlier));
+    const isOurs = samePayload && (progress.sawAccepted || overlaps(held, earlier));
     return isOurs || answer.kind === 'success' ? ending : sendNew(call, held);
+  }
+
+  // An order placed over the other transport stands, unless a read says otherwise.
+  if (record.kind === 'success' && !look?.resource) {
+    return {
+      finished: { ...record, state: 'done' },
+      earlierPayload: placedByAnother(call, earlier),
+    };
   }
 
   const inProgress = look?.state === 'complete_in_progress';
   // Reading has said all that it can: the resource is unchanged, gone, or not to be read at all.
   const quiet =
-    progress.lookedAfterQuiet &&
-    look &&
-    !isTransient(look) &&
-    (!!look.resource || look.kind !== 'needs_auth');
+    progress.lookedAfterQuiet && look && (!isTransient(look) || look.code === 'http_501');
   const closed = { ...record, state: 'closed' } as const;
   if (supersedes && !readable) {
     put(call, held, closed);

@@ -16,13 +16,13 @@ import { DAY, HOUR, type Runtime, systemRuntime, within } from '../runtime.ts';
 import { readBytes } from '../transports/read-bytes.ts';
 import { type GuardRecord, GuardRecordSchema, replay, storeResponse } from './stored-response.ts';
 
-/** The options of `idempotent`. `Rest` is what the handler takes after the request. */
-export interface IdempotentOptions<Rest extends unknown[] = []> {
+/** The options of `idempotent`. `Env` and `Ctx` are what the handler takes after the request. */
+export interface IdempotentOptions<Env = unknown, Ctx = unknown> {
   /**
    * The store of the request's caller, so that no caller is replayed another's response.
    * Scope it by who the caller is, and not by a token that may be refreshed between retries.
    */
-  store: (request: Request, ...rest: Rest) => Store | Promise<Store>;
+  store: (request: Request, env: Env, ctx: Ctx) => Store | Promise<Store>;
   /** Which requests need no key. Default: GET, HEAD, OPTIONS, and UCP's catalog reads. */
   isRead?: (request: Request) => boolean;
   /** How long a response is replayed. Default 48 hours, and at least 24. */
@@ -50,6 +50,10 @@ const OptionsSchema = v.strictObject({
   maxBodyBytes: atLeast(1),
   runtime: runtimeOption,
 });
+
+interface WorkerContext {
+  waitUntil(work: Promise<unknown>): void;
+}
 
 const STORE_TIMEOUT_MS = 5000;
 
@@ -84,10 +88,10 @@ function isUcpRead({ method, url }: Request): boolean {
  * Wraps a fetch handler so that each write runs at most once for its `Idempotency-Key`, and a
  * duplicate gets the first response, byte for byte.
  */
-export function idempotent<Rest extends unknown[] = []>(
-  handler: (request: Request, ...rest: Rest) => Response | Promise<Response>,
-  options: IdempotentOptions<NoInfer<Rest>>,
-): (request: Request, ...rest: Rest) => Promise<Response> {
+export function idempotent<Env = unknown, Ctx = unknown>(
+  handler: (request: Request, env: Env, ctx: Ctx) => Response | Promise<Response>,
+  options: IdempotentOptions<Env, Ctx>,
+): (request: Request, env?: Env, ctx?: Ctx) => Promise<Response> {
   checkOptions(OptionsSchema, options);
   const { isRead = isUcpRead, keepMs = 48 * HOUR, waitMs = 2000, maxBodyBytes = 1 << 20 } = options;
   const { onError = console.error, runtime = systemRuntime } = options;
@@ -131,7 +135,7 @@ export function idempotent<Rest extends unknown[] = []>(
     }
   }
 
-  async function guard(request: Request, key: string, rest: Rest): Promise<Response> {
+  async function guard(request: Request, key: string, rest: [Env, Ctx]): Promise<Response> {
     // Firefox, where the simulated business also runs, gives a Request no `body`.
     const source =
       'body' in (request as object) ? request : new Response(await request.arrayBuffer());
@@ -181,7 +185,8 @@ export function idempotent<Rest extends unknown[] = []>(
     }
   }
 
-  return async (request, ...rest) => {
+  return async (request, env, ctx) => {
+    const rest = [env, ctx] as [Env, Ctx];
     if (isRead(request)) return handler(request, ...rest);
     // The IETF draft sends the key as a quoted string.
     const key = request.headers.get('idempotency-key')?.replace(/^"(.*)"$/, '$1');
@@ -190,10 +195,7 @@ export function idempotent<Rest extends unknown[] = []>(
       return refuse('idempotency_key_invalid');
 
     const response = guard(request, key, rest);
-    const context = rest.find(hasMethods('waitUntil')) as
-      | { waitUntil(work: Promise<unknown>): void }
-      | undefined;
-    context?.waitUntil(response.catch(() => {}));
+    if (hasMethods('waitUntil')(ctx)) (ctx as WorkerContext).waitUntil(response.catch(() => {}));
     return response;
   };
 }

@@ -33,7 +33,7 @@ export interface BusinessOptions {
   signingKeys?: PublicJwk[];
   /** How MCP results are sent. Default `json`. */
   mcpReplies?: 'json' | 'events';
-  /** Default `https://shop.example`. */
+  /** Default: one of its own, since ids start anew and a store may outlive the business. */
   origin?: string;
   /** Called when `requests` or `ledger` has changed. */
   onChange?: () => void;
@@ -93,6 +93,9 @@ const OptionsSchema = v.strictObject({
   runtime: runtimeOption,
 });
 
+// Not random, which a Worker's module scope does not allow.
+let opened = 0;
+
 const byToken = (token = '') =>
   (/^(accept_then_decline|accept|decline|challenge)/.exec(token)?.[0] ??
     'approve') as Authorization;
@@ -101,7 +104,7 @@ const byToken = (token = '') =>
 export function simulatedBusiness(options: BusinessOptions = {}): SimulatedBusiness {
   checkOptions(OptionsSchema, options);
   const { temper = 'wait', chargeMs = 0, runtime = systemRuntime, signingKeys, onChange } = options;
-  const { origin } = new URL(options.origin ?? 'https://shop.example');
+  const { origin } = new URL(options.origin ?? `https://shop-${runtime.now()}-${++opened}.example`);
   const endpoints = { rest: `${origin}/ucp/v1`, mcp: `${origin}/ucp/mcp` };
   const ledger: Charge[] = [];
   const requests: SeenRequest[] = [];

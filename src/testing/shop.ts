@@ -25,7 +25,7 @@ const BasketSchema = v.object({
   ),
 });
 const PaymentSchema = v.object({
-  payment: v.object({ instruments: v.optional(v.array(v.unknown())) }),
+  payment: v.object({ instruments: v.pipe(v.array(v.unknown()), v.minLength(1)) }),
 });
 
 /** All of UCP's operations, on state held in memory. */

@@ -7,9 +7,9 @@ import type { Wire } from './transport.ts';
 /** How requests leave the process. */
 export interface HttpOptions {
   /** Replaces the global `fetch`, for example with a service binding's or a simulated business's. */
-  fetch?: (request: Request, init?: RequestInit) => Promise<Response>;
+  fetch?: ((request: Request, init?: RequestInit) => Promise<Response>) | undefined;
   /** The app's own ky instance. Its hooks and headers apply; its retries and timeouts do not. */
-  ky?: KyInstance;
+  ky?: KyInstance | undefined;
 }
 
 const decoder = new TextDecoder();

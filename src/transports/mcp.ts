@@ -9,6 +9,9 @@ const HANDSHAKE_REVISION = '2025-11-25';
 const STATELESS_REVISION = '2026-07-28';
 const UNSUPPORTED_REVISION = -32022;
 
+const NO_SESSION =
+  /server not initiali[sz]ed|before initiali[sz]ation|mcp-session-id|(missing|no valid|invalid) session id/i;
+
 const CLIENT_INFO = { name: 'ucp-retry', version: '1' };
 const STATELESS_META = JSON.stringify({
   'io.modelcontextprotocol/protocolVersion': STATELESS_REVISION,
@@ -111,6 +114,8 @@ function connect(endpoint: URL, profile: string): Channel {
       );
       if (verdict.kind === 'success')
         verdict = await step({ method: 'notifications/initialized' }, () => true);
+      // A server that refuses the handshake goes back to getting bare calls.
+      if (verdict.kind === 'rejected') session = { headers: {} };
       if (verdict.kind !== 'success') return asUnsent(verdict);
       session = { headers };
     },
@@ -130,13 +135,9 @@ function demandIn({ status, body, rpc }: Reply, used: Session): Session | undefi
   if (!rpc || details.messages || typeof details.code === 'string') return;
   const words = `${details.message ?? details.error}`;
   const expired = status === 404 && 'mcp-session-id' in used.headers;
-  const missing =
-    (status === 400 ||
-      status === 404 ||
-      (status < 300 && rpc.code !== undefined && rpc.code !== -32603)) &&
-    /server not initiali[sz]ed|before initiali[sz]ation|mcp-session-id|(missing|no valid|invalid) session id/i.test(
-      words,
-    );
+  const wasRefused =
+    status === 400 || status === 404 || (status < 300 && rpc.code && rpc.code !== -32603);
+  const missing = wasRefused && NO_SESSION.test(words);
   return expired || missing ? { needsHandshake: true, headers: {} } : undefined;
 }
 

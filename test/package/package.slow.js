@@ -104,6 +104,7 @@ describe('types', () => {
   const compile = (files, environment) =>
     ts.createProgram([...files, join(appOf('tarball'), 'app.d.ts')], {
       strict: true,
+      exactOptionalPropertyTypes: true,
       noEmit: true,
       skipLibCheck: true,
       target: ts.ScriptTarget.ES2022,

@@ -176,6 +176,19 @@ test('a 409 with unfamiliar messages stands only once the quiet period has shown
   expect([runtime.monotonic(), await ucp.resume()]).toEqual([15_000, []]);
 });
 
+test.each([
+  [409, 'duplicate_request'],
+  [423, 'locked'],
+  [400, 'invalid_request'],
+])('a later %i with the message %s does not clear doubt', async (status, code) => {
+  const { ucp, id, business } = await openShop();
+  business.script({ reply: 'reset' }, { reply: { status, body: errorReply(code, 'recoverable') } });
+  expect(await ucp.completeCheckout(id, testPayment())).toMatchObject({
+    kind: 'unknown',
+    cause: code,
+  });
+});
+
 test('one failed read does not confirm a refusal, and a refusal outlasts reads that all fail', async () => {
   const copy = await openShop();
   copy.business.script(
@@ -192,13 +205,16 @@ test('one failed read does not confirm a refusal, and a refusal outlasts reads t
   ]);
 });
 
-test('supersede works at a business that cannot be read at all', async () => {
-  const { ucp, id, business, lost } = await inDoubt('before');
-  business.script({ on: 'getCheckout', reply: 405, times: Infinity });
-  expect(
-    (await ucp.completeCheckout(id, testPayment('second'), { supersede: lost.keyHash })).kind,
-  ).toBe('success');
-});
+test.each([403, 405, 501])(
+  'supersede works at a business whose reads all get a %i',
+  async (reply) => {
+    const { ucp, id, business, lost } = await inDoubt('before');
+    business.script({ on: 'getCheckout', reply, times: Infinity });
+    expect(
+      (await ucp.completeCheckout(id, testPayment('second'), { supersede: lost.keyHash })).kind,
+    ).toBe('success');
+  },
+);
 
 test('a vanished checkout proves nothing, and the replay of its key has the answer', async () => {
   const { ucp, id, business } = await inDoubt('after');
@@ -336,22 +352,51 @@ describe('a second endpoint on one origin', () => {
     expect(keys()).toHaveLength(1);
   });
 
-  test.each(['/other', '/ucp/v1?shop=other'])(
-    'shares nothing when %s is another business with an equal id',
-    async (path) => {
-      const { business, tab, id } = await inDoubt('before');
-      const fetch = async ({ method }) =>
-        Response.json(checkout(method === 'GET' ? 'ready_for_complete' : 'completed'));
-      const other = tab({ endpoint: business.origin + path, fetch });
-      expect(await other.resume()).toEqual([]);
-      expect((await other.completeCheckout(id, testPayment('other'))).source).toBe('reply');
-      expect((await tab().resume()).map(({ kind }) => kind)).toEqual(['unknown']);
-    },
-  );
+  test('shares no doubt when it is another business with an equal id', async () => {
+    const { business, tab, id } = await inDoubt('before');
+    const writes = [];
+    const fetch = async ({ method }) =>
+      method === 'GET'
+        ? Response.json(checkout('ready_for_complete'))
+        : writes.push(method) &&
+          new Response(null, { status: 429, headers: { 'retry-after': '3600' } });
+    const other = () => tab({ endpoint: `${business.origin}/other`, fetch });
+    expect(await other().resume()).toEqual([]);
+    for (const _ of [1, 2])
+      expect((await other().completeCheckout(id, testPayment('other'))).kind).toBe('unavailable');
+    expect([writes.length, (await tab().resume()).map(({ kind }) => kind)]).toEqual([
+      1,
+      ['unknown'],
+    ]);
+  });
+
+  test.each([
+    ['rest', '/ucp/v1?shop=other'],
+    ['mcp', '/other'],
+  ])('does not take an order over %s for the checkout at %s', async (transport, path) => {
+    const { business, tab, ucp, id } = await openShop({ transport });
+    await ucp.completeCheckout(id, testPayment());
+    const fetch = async ({ method }) =>
+      Response.json(checkout(method === 'GET' ? 'ready_for_complete' : 'requires_escalation'));
+    const other = tab({ endpoint: business.origin + path, transport: undefined, fetch });
+    expect((await other.completeCheckout(id, testPayment())).kind).toBe('needs_buyer');
+  });
+
+  test('is a conflict when only the query has changed', async () => {
+    const { business, tab, id } = await inDoubt('before');
+    const rotated = tab({ endpoint: `${business.endpoint}?key=2` });
+    expect(await rotated.completeCheckout(id, testPayment('first'))).toMatchObject({
+      kind: 'conflict',
+      code: 'route_changed',
+    });
+  });
 
   test('waits for a send in doubt when the business has moved there', async () => {
     const { business, tab, id, sent } = await inDoubt('during', { chargeMs: 12_000 });
-    const moved = tab({ endpoint: `${business.endpoint}?version=2` });
+    const moved = tab({
+      endpoint: `${business.origin}/ucp/v2`,
+      fetch: ({ url, method }) => business.fetch(url.replace('v2', 'v1'), { method }),
+    });
     expect((await moved.completeCheckout(id, testPayment('first'))).kind).toBe('success');
     expect(sent()).toHaveLength(1);
   });
@@ -421,6 +466,19 @@ describe('resume', () => {
     runtime.jump(600_000);
     expect(await tab().resume()).toEqual([]);
     expect(sent()).toHaveLength(1);
+  });
+
+  test('makes its requests last when several operations are in doubt', async () => {
+    const { ucp, business } = await openShop({ chargeMs: 12_000 });
+    const ids = await Promise.all(
+      [1, 2, 3, 4].map(async () => (await ucp.createCheckout(BASKET)).id),
+    );
+    await Promise.all(
+      ids.map((id) => ucp.completeCheckout(id, testPayment(), { policy: { deadlineMs: 10 } })),
+    );
+    business.requests.length = 0;
+    expect(await ucp.resume()).toMatchObject(Array(4).fill({ kind: 'success' }));
+    expect(business.requests.length).toBeLessThanOrEqual(40);
   });
 
   test('keeps reporting doubt for 30 days', async () => {

@@ -1,6 +1,6 @@
 import { testPayment } from 'ucp-retry/testing';
 import { describe, expect, test } from 'vitest';
-import { BASKET, openShop } from '../support/shop.js';
+import { BASKET, checkout, openShop } from '../support/shop.js';
 
 const wait = (status, seconds, more) => ({
   reply: { status, headers: { 'retry-after': `${seconds}` } },
@@ -36,6 +36,21 @@ test('a write in doubt gets one read before a long wait, even if that read is re
   business.script(wait(503, 3600), { on: 'getCheckout', reply: 401 });
   expect((await ucp.completeCheckout(id, testPayment())).kind).toBe('unknown');
   expect(sent('getCheckout')).toHaveLength(1);
+});
+
+test('an accepted completion is not read before its Retry-After', async () => {
+  const { ucp, id, business } = await openShop();
+  business.script({
+    reply: {
+      status: 202,
+      headers: { 'retry-after': '60' },
+      body: checkout('complete_in_progress'),
+    },
+  });
+  expect([(await ucp.completeCheckout(id, testPayment())).kind, business.requests.length]).toEqual([
+    'pending',
+    1,
+  ]);
 });
 
 test('that one read is not made while a read has itself been asked to wait', async () => {

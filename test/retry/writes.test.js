@@ -17,6 +17,28 @@ describe('overlapping calls', () => {
     expect(sent()).toHaveLength(1);
   });
 
+  test('a second click after the completion was accepted shares its decline', async () => {
+    const { ucp, id, runtime, sent } = await openShop();
+    const click = (ms) =>
+      runtime.sleep(ms).then(() => ucp.completeCheckout(id, testPayment('accept_then_decline')));
+    expect(await Promise.all([click(0), click(1000)])).toMatchObject(
+      Array(2).fill({ code: 'payment_failed' }),
+    );
+    expect(sent()).toHaveLength(1);
+  });
+
+  test('a completion that waits for an update is not given the last refusal', async () => {
+    const answers = ['decline', 'approve'];
+    const { ucp, id, runtime } = await openShop({ authorize: () => answers.shift() });
+    await ucp.completeCheckout(id, testPayment());
+    await runtime.sleep(10);
+    const [, paid] = await Promise.all([
+      ucp.updateCheckout(id, BASKET),
+      ucp.completeCheckout(id, testPayment()),
+    ]);
+    expect(paid.kind).toBe('success');
+  });
+
   test('a later call with the declined card is a new operation', async () => {
     const { ucp, id, keys } = await openShop({ chargeMs: 0 });
     for (let click = 0; click < 3; click++) await ucp.completeCheckout(id, testPayment('decline'));
@@ -111,6 +133,18 @@ describe('creates', () => {
     ]).toEqual(['chk_2', 1]);
   });
 
+  test.each([
+    [422, 'invalid_phone', 'needs_correction'],
+    [409, 'duplicate_request', 'unknown'],
+  ])('a lost create whose resend gets a %i with %s is %s', async (status, code, kind) => {
+    const { ucp, business } = await openShop();
+    business.script(
+      { on: 'createCheckout', reply: 'reset' },
+      { on: 'createCheckout', reply: { status, body: errorReply(code, 'recoverable') } },
+    );
+    expect((await ucp.createCheckout(BASKET, { intent: 'a' })).kind).toBe(kind);
+  });
+
   test('a new basket under an intent in doubt is a conflict, and supersede waits out the quiet period', async () => {
     const { tab, business, sent } = await openShop();
     business.script({ on: 'createCheckout', reply: 'reset' });
@@ -195,6 +229,7 @@ describe('a broken store', () => {
         testPayment(),
       );
       expect(outcome).toMatchObject({ kind: 'unavailable', code: 'store_failed' });
+      expect(outcome.messages[0].content).toMatch(/closed|null|did not answer/);
       expect(sent()).toEqual([]);
       expect(runtime.monotonic()).toBeLessThanOrEqual(10_000);
     });
@@ -217,6 +252,20 @@ describe('a broken store', () => {
       signal: controller.signal,
     });
     expect(runtime.monotonic()).toBe(1050);
+  });
+
+  test('that is slow does not lengthen the quiet period', async () => {
+    const { tab, store, id, business, runtime, sent } = await openShop();
+    const slow = withWrites(store, (_, write) => runtime.sleep(700).then(write));
+    const pay = (policy) =>
+      tab({ store: slow }).completeCheckout(id, testPayment(), {
+        policy: { quietMs: 3000, ...policy },
+      });
+    business.script({ reply: 'reset' });
+    await pay({ maxRequests: 1 });
+    await pay();
+    // The quiet period, and then two writes before the resend.
+    expect(sent()[1].at - sent()[0].at).toBe(3000 + 1400);
   });
 
   test('a write that timed out cannot land on top of a later one', async () => {

@@ -12,7 +12,11 @@ import { createWorld } from './world.js';
 /** Plays one plan, and judges it. */
 export async function play(plan) {
   const world = createWorld(plan);
-  const business = simulatedBusiness({ ...plan.business, runtime: world.runtime });
+  const business = simulatedBusiness({
+    ...plan.business,
+    origin: 'https://shop.example',
+    runtime: world.runtime,
+  });
   const network = createNetwork(world, plan, business);
   const storage = createStorage(world, plan);
   const { shop, calls, events } = createStorefront({ world, plan, business, network, storage });

@@ -10,7 +10,7 @@ afterEach(() => vi.restoreAllMocks());
 for (const { name, run } of storeContract((scope) => indexedDbStore({ scope }))) test(name, run);
 
 async function shop() {
-  const business = simulatedBusiness({ origin: `https://${crypto.randomUUID()}.example` });
+  const business = simulatedBusiness();
   const ucp = createClient({
     ...via(business),
     store: indexedDbStore({ scope: 'MARKER@example.com' }),

@@ -21,7 +21,7 @@ export function rewindClock() {
  * later release must open it, and act on each record as this one does.
  */
 export async function expectFrozenRecordsToWork(store, raw) {
-  const business = simulatedBusiness();
+  const business = simulatedBusiness({ origin: 'https://shop.example' });
   const tab = () => createClient({ ...via(business), store });
   for (let count = 0; count < 6; count++) await tab().createCheckout(BASKET);
   const pay = (id, token) => tab().completeCheckout(id, testPayment(token));

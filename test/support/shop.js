@@ -19,6 +19,7 @@ export const via = (business, transport = 'rest') => ({
 export async function openShop({ transport, client: clientOptions, ...businessOptions } = {}) {
   const runtime = virtualTime();
   const business = simulatedBusiness({
+    origin: 'https://shop.example',
     temper: 'rerun',
     chargeMs: 600,
     runtime,

@@ -147,3 +147,27 @@ test('a handshake that fails is no doubt, since the operation never left', async
   });
   expect(await ucp.resume()).toEqual([]);
 });
+
+test('a server that refuses the handshake goes on getting bare calls', async () => {
+  const fetch = async (request) => {
+    const { id, method, params } = await request.json();
+    if (params.arguments?.id === 'good')
+      return Response.json({ id, result: { structuredContent: { id: 'good' } } });
+    const error =
+      method === 'initialize'
+        ? { code: -32601, message: 'Method not found' }
+        : { code: -32000, message: 'Invalid session ID' };
+    return Response.json({ id, error }, { status: 400 });
+  };
+  const ucp = createClient({
+    endpoint: 'https://shop.example',
+    profile: PROFILE,
+    store: memoryStore(),
+    transport: mcp(),
+    fetch,
+  });
+  expect([(await ucp.getCart('stale')).kind, (await ucp.getCart('good')).kind]).toEqual([
+    'rejected',
+    'success',
+  ]);
+});

@@ -1,5 +1,6 @@
 // Compiled against the installed package, and never run.
 import { type Checkout, createClient, memoryStore, type Outcome } from 'ucp-retry';
+import { idempotent } from 'ucp-retry/server';
 
 const is = <T>(value: T) => value;
 
@@ -8,7 +9,7 @@ export function narrows(outcome: Outcome<Checkout>) {
     case 'success':
       // @ts-expect-error Only `unknown` has a cause.
       outcome.cause;
-      return is<Checkout>(outcome.resource);
+      return is<[string, Checkout]>([outcome.id, outcome.resource]);
     case 'pending':
     case 'needs_correction':
     case 'needs_buyer':
@@ -80,5 +81,13 @@ declare const basket: AppBasket;
 await ucp.createCheckout(basket);
 
 const paid = await ucp.completeCheckout('chk_1', { payment: {} });
+await ucp.completeCheckout('chk_1', {}, { supersede: paid.keyHash });
 // @ts-expect-error A placed order's checkout may have vanished.
 if (paid.kind === 'success') paid.resource.status;
+
+// A handler and its store may each take as few arguments as they need.
+type Env = { store: ReturnType<typeof memoryStore> };
+idempotent((_request, _env: Env, _ctx: { id: string }) => new Response(), {
+  store: (_, env) => env.store,
+});
+await idempotent(() => new Response(), { store: (_, env: Env) => env.store })(new Request(''));
