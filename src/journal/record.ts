@@ -35,7 +35,7 @@ const RecordSchema = v.object({
 
 const PageSchema = v.object({
   version: v.literal(1),
-  /** For each operation and endpoint: its successes, and at most one other. */
+  /** Oldest first. For each operation and endpoint: its successes, its waits, and one other. */
   records: v.array(RecordSchema),
   /** Hashes of derived keys that must not be used again. */
   spent: v.array(v.string()),
@@ -63,9 +63,12 @@ export const isCompletion = ({ operation }: OperationRecord): boolean =>
 export const isPlaced = (record: OperationRecord): boolean =>
   record.state === 'done' && isCompletion(record);
 
-/** A newer record takes the place of the one that has the same. A success keeps a place of its own. */
-export const placeOf = ({ operation, endpoint, state, keyHash }: OperationRecord): string =>
-  `${operation} ${endpoint} ${state === 'done' ? keyHash : ''}`;
+export const isWaiting = ({ state, notBefore }: OperationRecord): boolean =>
+  state === 'unsent' && notBefore > 0;
+
+/** A newer record takes the place of one that has the same. A success or a wait has its own. */
+export const placeOf = (record: OperationRecord): string =>
+  `${record.operation} ${record.endpoint} ${record.state === 'done' || isWaiting(record) ? record.keyHash : 'latest'}`;
 
 /** A record from the future means that the clock was set back, so its times move back too. */
 export function movedBackTo(now: number, record: OperationRecord): OperationRecord {

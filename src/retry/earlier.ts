@@ -1,5 +1,11 @@
 import { type Fingerprint, fingerprint, saltedWith } from '../journal/identity.ts';
-import { isCompletion, isOpen, isPlaced, type OperationRecord } from '../journal/record.ts';
+import {
+  isCompletion,
+  isOpen,
+  isPlaced,
+  isWaiting,
+  type OperationRecord,
+} from '../journal/record.ts';
 import type { Call } from './call.ts';
 import type { HeldPage } from './held-page.ts';
 import { blankRecord } from './recording.ts';
@@ -53,11 +59,12 @@ export async function findEarlier(
   if (completion) return compare(call, held, completion);
 
   const own = ours.filter(({ operation }) => operation === call.name);
-  for (const record of own.filter(({ state }) => state === 'done')) {
+  const open = own.find(isOpen);
+  for (const record of own.filter((each) => each.state === 'done' || (!open && isWaiting(each)))) {
     const earlier = await compare(call, held, record);
     if (earlier.samePayload) return earlier;
   }
-  const record = own.find(isOpen) ?? own.findLast(({ state }) => state !== 'done');
+  const record = open ?? own.findLast(({ state }) => state !== 'done');
   return record && compare(call, held, record);
 }
 
@@ -70,19 +77,22 @@ function findCompletion(
   const recorded = completions.find(isPlaced) ?? completions.find(isOpen);
   if (recorded) return recorded;
 
-  // What follows counts only if it is newer than our own last completion.
-  const savedAt = Math.max(0, ...completions.map((record) => record.savedAt));
-  const sawProgress = call.seen.state === 'complete_in_progress' && savedAt < held.waitingSince;
-  if (sawProgress && call.operation.effect !== 'cancel')
-    return blankRecord(call, 'completeCheckout', 'accepted');
-
-  // At another endpoint: another business's checkout, or ours from before the endpoint moved.
+  // At another endpoint: another business's checkout, or ours by another route. It counts only if
+  // it came after our own last completion, by the page's order and not by a clock that may jump.
   const { route } = call.connection;
-  const elsewhere = held.records.find(
-    (record) =>
-      isCompletion(record) &&
-      record.savedAt > savedAt &&
-      (isOpen(record) || (isPlaced(record) && record.transport !== route.transport)),
-  );
-  return elsewhere && { ...elsewhere, ...route, state: 'doubt', keyHash: '', notBefore: 0 };
+  const last = completions.at(-1);
+  const elsewhere = held.records
+    .slice(last ? held.records.indexOf(last) : 0)
+    .find(
+      (record) =>
+        isCompletion(record) &&
+        (isOpen(record) || (isPlaced(record) && record.transport !== route.transport)),
+    );
+  if (elsewhere) return { ...elsewhere, ...route, state: 'doubt', keyHash: '', notBefore: 0 };
+
+  // What the client saw before it waited for the lock may be out of date.
+  const sawProgress =
+    call.seen.state === 'complete_in_progress' && (last?.savedAt ?? 0) < held.waitingSince;
+  const mayCancel = call.operation.effect === 'cancel';
+  return sawProgress && !mayCancel ? blankRecord(call, 'completeCheckout', 'accepted') : undefined;
 }

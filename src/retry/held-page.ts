@@ -94,10 +94,20 @@ export const release = (call: Call, { lock }: { lock: Lock }): Promise<unknown> 
 
 /** Puts a record in its operation's place. The next `save` stores it. */
 export function put({ connection }: Call, held: HeldPage, record: OperationRecord): void {
-  const others = held.records.filter(
-    (other) => placeOf(other) !== placeOf(record) && other.keyHash !== record.keyHash,
-  );
-  held.records = [...others, compact({ ...record, savedAt: connection.runtime.now() })];
+  const stamped = compact({ ...record, savedAt: connection.runtime.now() });
+  const isSame = (other: OperationRecord) =>
+    other.keyHash === record.keyHash &&
+    other.state === record.state &&
+    placeOf(other) === placeOf(record);
+  // A record that is only saved again keeps its turn.
+  held.records = held.records.some(isSame)
+    ? held.records.map((other) => (isSame(other) ? stamped : other))
+    : [
+        ...held.records.filter(
+          (other) => placeOf(other) !== placeOf(record) && other.keyHash !== record.keyHash,
+        ),
+        stamped,
+      ];
   if (connection.options.store.derive && (record.state === 'done' || record.state === 'closed')) {
     held.spent = [...held.spent, record.keyHash];
   }

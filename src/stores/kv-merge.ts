@@ -21,7 +21,11 @@ export function mergeEntries(entries: unknown[], now: number): unknown {
   for (const record of pages.flatMap((page) => page.records)) {
     const known = byKey.get(record.keyHash);
     const ended = record.state === 'done' || record.state === 'closed';
-    if (known?.state === 'done' || (!ended && spent.includes(record.keyHash))) continue;
+    if (
+      (known?.state === 'done' && record.state !== 'done') ||
+      (!ended && spent.includes(record.keyHash))
+    )
+      continue;
     byKey.delete(record.keyHash);
     byKey.set(record.keyHash, record);
   }
@@ -29,7 +33,9 @@ export function mergeEntries(entries: unknown[], now: number): unknown {
   for (const record of byKey.values()) {
     const known = byPlace.get(placeOf(record));
     const hidesDoubt = known && isOpen(known) && !isOpen(record);
-    if (lifeLeft(record, now) > 0 && !hidesDoubt) byPlace.set(placeOf(record), record);
+    if (lifeLeft(record, now) <= 0 || hidesDoubt) continue;
+    byPlace.delete(placeOf(record));
+    byPlace.set(placeOf(record), record);
   }
   return { version: 1, records: [...byPlace.values()], spent } satisfies Page;
 }

@@ -126,9 +126,9 @@ export function kvStore(namespace: KvNamespace, options: KvStoreOptions): Store 
       const entry = v.safeParse(EntrySchema, parseJson(text));
       return entry.success ? entry.output : { name: '', expiresAt: 0, value: null };
     });
-  const mergedValue = (chain: Chain) =>
+  const mergedValue = ([order = null, ...others]: Chain) =>
     mergeEntries(
-      entriesOf(chain).map(({ value }) => value),
+      entriesOf([...others, order]).map(({ value }) => value),
       runtime.now(),
     );
 

@@ -382,6 +382,22 @@ describe('a second endpoint on one origin', () => {
     expect((await other.completeCheckout(id, testPayment())).kind).toBe('needs_buyer');
   });
 
+  test('keeps the other transport’s order when the checkout has vanished and the clock is set back', async () => {
+    const { business, ucp, tab, id, runtime } = await openShop({ transport: 'mcp' });
+    const overRest = tab({ endpoint: business.endpoint, transport: undefined });
+    await overRest.completeCheckout(id, testPayment('challenge'));
+    business.endChallenge(id, false);
+    await tab({ endpoint: business.endpoint, transport: undefined }).resume();
+    runtime.jump(-HOUR);
+    await ucp.completeCheckout(id, testPayment());
+    business.forget(id);
+    await runtime.sleep(1000);
+    expect(await overRest.completeCheckout(id, testPayment())).toMatchObject({
+      kind: 'success',
+      orderId: 'ord_1',
+    });
+  });
+
   test('is a conflict when only the query has changed', async () => {
     const { business, tab, id } = await inDoubt('before');
     const rotated = tab({ endpoint: `${business.endpoint}?key=2` });

@@ -84,6 +84,18 @@ test('another payload does not shorten a recorded wait', async () => {
   expect(sent()).toHaveLength(1);
 });
 
+test('a wait outlasts another payload that was answered in between', async () => {
+  const { tab, id, business, runtime, sent } = await openShop();
+  business.script(wait(429, 600));
+  await tab().completeCheckout(id, testPayment());
+  await runtime.sleep(60_000);
+  expect((await tab().completeCheckout(id, testPayment('decline'))).code).toBe('payment_failed');
+  expect([(await tab().completeCheckout(id, testPayment())).kind, sent().length]).toEqual([
+    'unavailable',
+    2,
+  ]);
+});
+
 test('a recorded wait ends on time when the clock has been set back', async () => {
   const { tab, id, business, runtime } = await openShop();
   business.script(wait(429, 120));

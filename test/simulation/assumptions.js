@@ -8,8 +8,10 @@ const HARM = ['one order', 'true failure', 'true success'];
  */
 export const ASSUMPTIONS = {
   'a request outlasted the quiet period': {
-    explains: HARM,
-    holds({ sends: involved }, { plan, sends, calls }) {
+    explains: [...HARM, 'last word'],
+    holds({ check, sends: involved }, { plan, sends, calls }) {
+      // A later call finds the order, unless the business has dropped the checkout.
+      if (check === 'last word' && !plan.forgetsOrders) return false;
       const isLate = ({ sentAt, endedAt }) => endedAt - sentAt > QUIET_MS;
       // A business that locks keys is still safe, unless the app superseded the key or cancelled.
       const cancelled = sends.some(({ kind }) => kind === 'cancel');

@@ -30,9 +30,9 @@ async function kvShop(options) {
   const kv = strictKv(env.KV, runtime);
   const scope = crypto.randomUUID();
   // Each client gets a copy of the binding, as a new isolate would.
-  const at = (location, more) =>
+  const at = (location, more, transport) =>
     createClient({
-      ...via(business),
+      ...via(business, transport),
       runtime,
       store: kvStore({ ...location }, { secret, scope, runtime, ...more }),
     });
@@ -120,6 +120,19 @@ test('a location that missed the order cannot overwrite it', async () => {
   await at(kv.location()).completeCheckout(id, testPayment('other'));
   pass(61_000);
   expect(await at(kv.location()).resume()).toMatchObject([{ kind: 'success', orderId: 'ord_1' }]);
+});
+
+test('an order over one transport outlives an earlier decline over the other', async () => {
+  const { business, kv, at, id } = await kvShop();
+  const location = kv.location();
+  await at(location).completeCheckout(id, testPayment('decline'));
+  await at(location, {}, 'mcp').completeCheckout(id, testPayment());
+  await at(location).completeCheckout(id, testPayment());
+  business.forget(id);
+  expect(await at(location).completeCheckout(id, testPayment())).toMatchObject({
+    kind: 'success',
+    orderId: 'ord_1',
+  });
 });
 
 test('another buyer or another secret gives another key', async () => {
