@@ -35,11 +35,16 @@ const STATUS_OF: Record<number, number> = {
 // The SDK reports these two as tool errors, though it raises them before the handler runs.
 const NEVER_RAN = /^MCP error -32602: (Input validation error|Tool \S+ not found)/;
 
-/** Whether a message answers the request `id`. An error about an unparsed request has no id. */
+/** The ids that SDKs give an error about a request that they have not parsed. */
+const NO_ID: unknown[] = [undefined, null, '', 'server-error'];
+
+/** Whether a message answers the request `id`. */
 const answers = (message: unknown, id?: string): boolean =>
   isObject(message) &&
   (isObject(message.result) || isObject(message.error)) &&
-  (id === undefined || message.id === id || (message.id == null && isObject(message.error)));
+  (id === undefined ||
+    message.id === id ||
+    (NO_ID.includes(message.id) && isObject(message.error)));
 
 /** Is fed an event stream, and returns the answer as soon as it has come. */
 export function scanEvents(id?: string): (chunk: Uint8Array | string) => unknown {
@@ -87,9 +92,11 @@ export function unwrapRpc(reply: Reply, id?: string): Reply {
     isObject(part) && typeof part.text === 'string' ? part.text : [],
   );
   const { structuredContent, isError } = result ?? {};
-  const content = isObject(structuredContent)
-    ? structuredContent
-    : texts.map(parseJson).find(isObject);
+  // For a tool that returns text, Python's SDK makes up a `structuredContent` that only wraps it.
+  const hasUcp = (value: unknown) => isObject(value) && !!value.ucp;
+  const parsed = hasUcp(structuredContent) ? [] : texts.map(parseJson);
+  const objects = [structuredContent, ...parsed].filter(isObject);
+  const content = objects.find(hasUcp) ?? objects[0];
   if (!isError || content?.ucp) return { ...reply, body: content };
   const neverRan = NEVER_RAN.test(texts[0] ?? '');
   // Only messages make it a UCP body. Anything else is what a handler threw, at any point.

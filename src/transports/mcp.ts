@@ -1,16 +1,12 @@
 import { isObject } from '../protocol/json.ts';
 import { payloadText } from '../protocol/payload.ts';
 import type { Reply, Verdict } from '../protocol/verdict.ts';
+import { demandIn, STATELESS_REVISION } from './mcp-demand.ts';
 import { scanEvents, unwrapRpc } from './mcp-reply.ts';
 import type { Channel, Transport, Wire } from './transport.ts';
 
-/** The last revision with a handshake, and the first without. */
+/** The last revision with a handshake. */
 const HANDSHAKE_REVISION = '2025-11-25';
-const STATELESS_REVISION = '2026-07-28';
-const UNSUPPORTED_REVISION = -32022;
-
-const NO_SESSION =
-  /server not initiali[sz]ed|before initiali[sz]ation|mcp-session-id|(missing|no valid|invalid) session id/i;
 
 const CLIENT_INFO = { name: 'ucp-retry', version: '1' };
 const STATELESS_META = JSON.stringify({
@@ -76,10 +72,15 @@ function connect(endpoint: URL, profile: string): Channel {
 
       return post(rpcId, body, { ...used.headers, ...routing }, (whole) => {
         const reply = unwrapRpc(whole, rpcId);
-        const demanded = demandIn(reply, used);
-        if (!demanded) return reply;
+        const demand = demandIn(reply, 'mcp-session-id' in used.headers);
+        if (!demand || (demand === 'stateless' && used.stateless)) return reply;
         // A late refusal of an old session must not discard a newer one.
-        if (session === used) session = demanded;
+        if (session === used) {
+          session =
+            demand === 'stateless'
+              ? { stateless: true, headers: { 'mcp-protocol-version': STATELESS_REVISION } }
+              : { needsHandshake: true, headers: {} };
+        }
         return { ...reply, rpc: { ...reply.rpc, needsHandshake: true } };
       });
     },
@@ -120,25 +121,6 @@ function connect(endpoint: URL, profile: string): Channel {
       session = { headers };
     },
   };
-}
-
-/** The session that a refusal asks for, if it asks for one. */
-function demandIn({ status, body, rpc }: Reply, used: Session): Session | undefined {
-  const details = isObject(body) ? body : { message: body };
-  if (rpc?.code === UNSUPPORTED_REVISION && !used.stateless) {
-    const offered = [details.supported].flat().includes(STATELESS_REVISION);
-    return offered
-      ? { stateless: true, headers: { 'mcp-protocol-version': STATELESS_REVISION } }
-      : undefined;
-  }
-  // A UCP code or messages mean that the business itself answered.
-  if (!rpc || details.messages || typeof details.code === 'string') return;
-  const words = `${details.message ?? details.error}`;
-  const expired = status === 404 && 'mcp-session-id' in used.headers;
-  const wasRefused =
-    status === 400 || status === 404 || (status < 300 && rpc.code && rpc.code !== -32603);
-  const missing = wasRefused && NO_SESSION.test(words);
-  return expired || missing ? { needsHandshake: true, headers: {} } : undefined;
 }
 
 /** Whatever became of the handshake, the operation itself did not leave. */
