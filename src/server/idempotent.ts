@@ -15,6 +15,7 @@ import { operations } from '../protocol/operations.ts';
 import { DAY, HOUR, type Runtime, systemRuntime, within } from '../runtime.ts';
 import { readBytes } from '../transports/read-bytes.ts';
 import { type GuardRecord, GuardRecordSchema, replay, storeResponse } from './stored-response.ts';
+import { isTurnedAway } from './turned-away.ts';
 
 /** The options of `idempotent`. `Env` and `Ctx` are what the handler takes after the request. */
 export interface IdempotentOptions<Env = unknown, Ctx = unknown> {
@@ -31,7 +32,7 @@ export interface IdempotentOptions<Env = unknown, Ctx = unknown> {
   waitMs?: number;
   /** The longest request, and the longest response that can be replayed. Default 1 MiB. */
   maxBodyBytes?: number;
-  /** Hears what the handler or `store` threw. Default `console.error`. */
+  /** Hears what the handler threw, and why the store failed. Default `console.error`. */
   onError?: (error: unknown) => void;
   runtime?: Runtime;
 }
@@ -95,7 +96,16 @@ export function idempotent<Env = unknown, Ctx = unknown>(
   checkOptions(OptionsSchema, options);
   const { isRead = isUcpRead, keepMs = 48 * HOUR, waitMs = 2000, maxBodyBytes = 1 << 20 } = options;
   const { onError = console.error, runtime = systemRuntime } = options;
-  const ask: AskStore = (work) => within(runtime, STORE_TIMEOUT_MS, boxed(work));
+  const ask: AskStore = async (work) => {
+    let failure: unknown = 'ucp-retry: the store did not answer in time';
+    const asked = boxed(work).catch((error) => {
+      failure = error;
+      return undefined;
+    });
+    const result = await within(runtime, STORE_TIMEOUT_MS, asked);
+    if (!result) onError(failure);
+    return result;
+  };
 
   /** The response that a stored value calls for, if the key has been used. */
   function answerFor(value: unknown, requestHash: string): Response | 'unfinished' | undefined {
@@ -107,7 +117,7 @@ export function idempotent<Env = unknown, Ctx = unknown>(
     return record.response ? replay(record.response) : 'unfinished';
   }
 
-  async function runOnce(lock: Lock, requestHash: string, run: () => Response | Promise<Response>) {
+  async function runOnce(lock: Lock, requestHash: string, request: Request, rest: [Env, Ctx]) {
     const save = (fields?: Partial<GuardRecord>) =>
       ask(() =>
         lock.write(
@@ -121,13 +131,11 @@ export function idempotent<Env = unknown, Ctx = unknown>(
       return refuse('storage_unavailable');
     }
     try {
-      const response = await run();
-      if (response.status === 401 || response.status === 429) {
-        await save({ free: true });
-        return response;
-      }
+      const response = await handler(request, ...rest);
       const bytes = new Uint8Array(await response.arrayBuffer());
-      if (bytes.length <= maxBodyBytes) await save({ response: storeResponse(response, bytes) });
+      if (isTurnedAway(request, response, bytes)) await save({ free: true });
+      else if (bytes.length <= maxBodyBytes)
+        await save({ response: storeResponse(response, bytes) });
       return new Response(bytes.length ? bytes : null, response);
     } catch (error) {
       onError(error);
@@ -147,6 +155,7 @@ export function idempotent<Env = unknown, Ctx = unknown>(
         method: request.method,
         headers: request.headers,
         body: body.length ? body : null,
+        ...('cf' in request && { cf: request.cf }),
       });
     const { value: store } =
       (await boxed(async () => options.store(copy(), ...rest)).catch(onError)) ?? {};
@@ -175,7 +184,7 @@ export function idempotent<Env = unknown, Ctx = unknown>(
         if (typeof answer === 'object') return answer;
         // Unfinished, and nobody holds the lock: the handler crashed, maybe after it had acted.
         if (lock && answer) return refuse('result_unknown');
-        if (lock) return await runOnce(lock, requestHash, () => handler(copy(), ...rest));
+        if (lock) return await runOnce(lock, requestHash, copy(), rest);
       } finally {
         if (lock) await ask(() => lock.release());
       }

@@ -38,8 +38,11 @@ export function replay({ status, headers, body }: StoredResponse): Response {
   const binary = atob(body);
   const bytes = new Uint8Array(binary.length);
   for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  // workerd would compress it again, and does not tell whether the handler forbade that.
+  const isGzipped = binary.startsWith('\x1f\x8b');
   return new Response(bytes.length ? bytes : null, {
     status,
+    ...(isGzipped && { encodeBody: 'manual' }),
     headers: [...headers, ['idempotent-replayed', 'true']],
   });
 }

@@ -25,14 +25,21 @@ function guarded(handler = () => new Response('done'), options) {
     },
   );
   const send = (
-    { path = '/pay', method = 'POST', body = '{"a":1}', key = KEY, caller = 'ann' } = {},
+    {
+      path = '/pay',
+      method = 'POST',
+      body = '{"a":1}',
+      key = KEY,
+      caller = 'ann',
+      accept = '*/*',
+    } = {},
     ...rest
   ) =>
     guard(
       new Request(`https://shop.example${path}`, {
         method,
         body,
-        headers: { caller, ...(key && { 'idempotency-key': key }) },
+        headers: { caller, accept, ...(key && { 'idempotency-key': key }) },
       }),
       ...rest,
     );
@@ -134,15 +141,28 @@ test.each([401, 429])('a %i frees the key', async (code) => {
   expect([await status(), await status({ body: 'other' })]).toEqual([code, 200]);
 });
 
+test.each([
+  [-32004, 2],
+  [-32603, 1],
+])('after MCP’s error %i in a 200, two requests run the handler %i times', async (code, times) => {
+  const { send, runs } = guarded(() => Response.json({ jsonrpc: '2.0', id: 1, error: { code } }));
+  for (const _ of [1, 2]) await send({ accept: 'application/json, text/event-stream' });
+  expect(runs).toHaveLength(times);
+});
+
 test.each(['lock', 'read', 'write'])(
-  'a store that fails or hangs in %s gives 503, and the handler has not run',
+  'a store that fails or hangs in %s gives 503, is reported, and the handler has not run',
   async (method) => {
-    for (const broken of [() => Promise.reject(new Error()), () => new Promise(() => {})]) {
-      const { status, runs, stores } = guarded();
+    for (const broken of [() => Promise.reject(new Error('full')), () => new Promise(() => {})]) {
+      const errors = [];
+      const { status, runs, stores } = guarded(undefined, {
+        onError: (error) => errors.push(error),
+      });
       const store = stores.ann;
       const lock = async (name) => ({ ...(await store.lock(name)), write: broken });
       stores.ann = { ...store, ...(method === 'write' ? { lock } : { [method]: broken }) };
       expect([await status(), runs.length]).toEqual([503, 0]);
+      expect(`${errors[0]}`).toMatch(/full|did not answer in time/);
       stores.ann = store;
       expect(await status()).toBe(200);
     }

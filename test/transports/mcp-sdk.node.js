@@ -3,6 +3,7 @@ import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/
 import { createMcpHandler, McpServer as StatelessMcpServer } from '@modelcontextprotocol/server';
 import { createClient, memoryStore } from 'ucp-retry';
 import { mcp } from 'ucp-retry/mcp';
+import { idempotent } from 'ucp-retry/server';
 import { simulatedBusiness, testPayment } from 'ucp-retry/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
@@ -31,7 +32,7 @@ function withTools(server, business) {
   return server;
 }
 
-async function start({ stateful, json, handshakeless }) {
+async function start({ stateful, json, handshakeless, guarded }) {
   const business = simulatedBusiness({ temper: 'rerun', chargeMs: 50 });
   const info = { name: 'shop', version: '1' };
   const sessions = new Map();
@@ -58,13 +59,17 @@ async function start({ stateful, json, handshakeless }) {
     return transport.handleRequest(request);
   }
 
+  const store = memoryStore();
+  const isRead = ({ headers }) => !headers.has('idempotency-key');
+  const front = guarded ? idempotent(handle, { store: () => store, isRead }) : handle;
+
   const server = await serve(async (request) => {
     const body = await request.clone().text();
     const { method, params } = JSON.parse(body);
     arrived.push({ name: params?.name ?? method, body });
     const completes = params?.name === 'complete_checkout';
     if (completes && lose.requests-- > 0) throw new Error('lost');
-    const response = await handle(request);
+    const response = await front(request);
     if (!completes || lose.replies-- <= 0) return response;
     await response.text();
     throw new Error('lost');
@@ -92,6 +97,11 @@ describe.each([
     ['create_checkout', 'initialize', 'notifications/initialized', 'create_checkout'],
   ],
   [{ handshakeless: true }, ['create_checkout', 'create_checkout']],
+  [
+    { stateful: true, guarded: true },
+    ['create_checkout', 'initialize', 'notifications/initialized', 'create_checkout'],
+  ],
+  [{ handshakeless: true, guarded: true }, ['create_checkout', 'create_checkout']],
 ])('an SDK server that is %j', (mode, opening) => {
   test('takes a checkout with a lost reply, and a handshake only on demand', async () => {
     const { ucp, business, arrived, lose } = await start(mode);
