@@ -29,7 +29,7 @@ interface Common {
 interface Placed {
   /** Set when the checkout has become an order. */
   orderId?: string;
-  /** The order was placed by an earlier call with another payload, such as an earlier card. */
+  /** It was done by an earlier call with another payload, such as an earlier card. */
   earlierPayload?: true;
 }
 

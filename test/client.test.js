@@ -131,6 +131,29 @@ test('a vendor’s action is sent after the order, and only once for an intent',
   await expect(ucp.payout()).rejects.toThrow(/intent must be given/);
 });
 
+test('a changed body does not make an intent’s action happen again', async () => {
+  const payout = {
+    effect: 'action',
+    resource: 'payout',
+    method: 'POST',
+    path: '/payout',
+    tool: 'payout',
+    body: 'payout',
+  };
+  const { ucp, requests } = spy({ operations: { payout } }, () => Response.json({ ucp: {} }));
+  const told = [];
+  for (const at of [1, 1, 2]) {
+    const { kind, repeat, earlierPayload } = await ucp.payout({ amount: 5, at }, { intent: 'May' });
+    told.push([kind, repeat, earlierPayload]);
+  }
+  expect(told).toEqual([
+    ['success', undefined, undefined],
+    ['success', true, undefined],
+    ['success', true, true],
+  ]);
+  expect(requests).toHaveLength(1);
+});
+
 test('waitUntil gets a promise that outlasts the write, before anything is sent', async () => {
   const { tab, id, business } = await openShop();
   const illegal = () => {

@@ -62,7 +62,9 @@ export async function findEarlier(
   const open = own.find(isOpen);
   for (const record of own.filter((each) => each.state === 'done' || (!open && isWaiting(each)))) {
     const earlier = await compare(call, held, record);
-    if (earlier.samePayload) return earlier;
+    // An action's intent names one act, so a changed payload must not make it happen again.
+    const hasActed = call.operation.effect === 'action' && record.state === 'done';
+    if (earlier.samePayload || hasActed) return earlier;
   }
   const record = open ?? own.findLast(({ state }) => state !== 'done');
   return record && compare(call, held, record);

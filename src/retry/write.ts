@@ -36,8 +36,8 @@ export async function write(call: Call): Promise<Ending> {
 const overlaps = (held: HeldPage, { record, same }: Earlier) =>
   same && record.savedAt >= held.waitingSince;
 
-const placedByAnother = (call: Call, { record, samePayload }: Earlier) =>
-  (isCompletion(record) && !!record.payloadHash && !samePayload && !!call.payload) || undefined;
+const doneByAnother = (call: Call, { record, samePayload }: Earlier) =>
+  (!!record.payloadHash && !samePayload && !!call.payload) || undefined;
 
 async function writeUnderLock(
   call: Call,
@@ -50,7 +50,7 @@ async function writeUnderLock(
   keepWait(call, record, same);
 
   if (record.state === 'done')
-    return { finished: record, earlierPayload: placedByAnother(call, earlier) };
+    return { finished: record, earlierPayload: doneByAnother(call, earlier) };
   if (record.state === 'closed' && record.kind && overlaps(held, earlier))
     return { finished: record };
   if (record.state === 'unsent' && same) {
@@ -77,8 +77,7 @@ async function afterFollowing(call: Call, held: HeldPage, earlier: Earlier): Pro
   const { answer, look, readable } = progress;
 
   if (answer?.state === 'completed' || answer?.state === 'canceled') {
-    const earlierPayload =
-      answer.state === 'completed' ? placedByAnother(call, earlier) : undefined;
+    const earlierPayload = answer.state === 'completed' ? doneByAnother(call, earlier) : undefined;
     return { ...ending, ...judgeResource(operation, answer), earlierPayload };
   }
   if (answer && answer.meaning !== 'accepted') {
@@ -91,7 +90,7 @@ async function afterFollowing(call: Call, held: HeldPage, earlier: Earlier): Pro
   if (record.kind === 'success' && !look?.resource) {
     return {
       finished: { ...record, state: 'done' },
-      earlierPayload: placedByAnother(call, earlier),
+      earlierPayload: doneByAnother(call, earlier),
     };
   }
 
