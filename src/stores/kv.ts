@@ -5,6 +5,7 @@ import type { Store } from '../journal/store.ts';
 import { checkOptions, hasMethods, optionError, rule, runtimeOption } from '../options.ts';
 import { parseJson } from '../protocol/json.ts';
 import { DAY, MINUTE, type Runtime, SECOND, systemRuntime } from '../runtime.ts';
+import { type ListedKey, type Listing, stillListed } from './kv-listing.ts';
 import { mergeEntries } from './kv-merge.ts';
 import { memoryStore } from './memory.ts';
 import { scopeOption } from './scope.ts';
@@ -12,9 +13,13 @@ import { scopeOption } from './scope.ts';
 /** The part of a Workers KV binding that the store uses. */
 export interface KvNamespace {
   get(key: string): Promise<string | null>;
-  put(key: string, value: string, options: { expirationTtl: number }): Promise<unknown>;
+  put(
+    key: string,
+    value: string,
+    options: { expirationTtl: number; metadata: unknown },
+  ): Promise<unknown>;
   list(options: { prefix: string; cursor?: string }): Promise<{
-    keys: { name: string }[];
+    keys: ListedKey[];
     list_complete: boolean;
     cursor?: string;
   }>;
@@ -46,7 +51,12 @@ const STALE_MS = 5 * MINUTE;
 /** Kept for the entry that records the order, which a location that missed it must not overwrite. */
 const ORDER_SLOT = 0;
 
-const EntrySchema = v.object({ name: v.string(), expiresAt: v.number(), value: v.unknown() });
+const EntrySchema = v.object({
+  name: v.string(),
+  id: v.optional(v.string()),
+  expiresAt: v.number(),
+  value: v.unknown(),
+});
 
 /** What this isolate knows of a name: its entries as text, by slot. */
 type Chain = (string | null)[];
@@ -98,10 +108,19 @@ export function kvStore(namespace: KvNamespace, options: KvStoreOptions): Store 
   }
 
   /** Each write takes a slot of its own, since KV allows one write a second to a key. */
-  async function append(place: string, chain: Chain, name: string, value: unknown): Promise<void> {
+  async function append(
+    place: string,
+    chain: Chain,
+    name: string,
+    value: unknown,
+    listMs: number,
+  ): Promise<void> {
     const now = runtime.now();
-    const expiresAt = entriesOf(chain)[0]?.expiresAt || now + CHAIN_LIFE;
-    const text = JSON.stringify({ name, expiresAt, value });
+    const earlier = entriesOf(chain);
+    const expiresAt = earlier[0]?.expiresAt || now + CHAIN_LIFE;
+    const id = runtime.uuid();
+    const text = JSON.stringify({ name, id, expiresAt, value });
+    const metadata: Listing = { id, replaces: earlier.at(-1)?.id, listUntil: now + listMs };
     const expirationTtl = Math.max(Math.ceil((expiresAt - now) / SECOND), 60);
     const isOrder = chain[ORDER_SLOT] === null && readPage(value)?.records.some(isPlaced);
     for (
@@ -110,7 +129,7 @@ export function kvStore(namespace: KvNamespace, options: KvStoreOptions): Store 
       slot = chain.length, tries++
     ) {
       try {
-        await namespace.put(place + slot, text, { expirationTtl });
+        await namespace.put(place + slot, text, { expirationTtl, metadata });
         chain[slot] = text;
         return;
       } catch (error) {
@@ -146,11 +165,11 @@ export function kvStore(namespace: KvNamespace, options: KvStoreOptions): Store 
         lock.write(chain, { keepMs: STALE_MS, listMs: STALE_MS, durable: false });
       held.set(name, state);
       return {
-        async write(value) {
+        async write(value, { listMs }) {
           state.chain ??= await readChain(place);
           const { chain } = state;
           if (!(await remember(chain))) return false;
-          await append(place, chain, name, value);
+          await append(place, chain, name, value, listMs);
           return remember(chain);
         },
         async release() {
@@ -167,17 +186,19 @@ export function kvStore(namespace: KvNamespace, options: KvStoreOptions): Store 
     },
     async list() {
       const start = await prefix();
-      const keys = (await local.list())
-        .map(([place]) => place)
-        .filter((place) => place.startsWith(start));
+      const keys: ListedKey[] = (await local.list())
+        .map(([name]) => ({ name }))
+        .filter(({ name }) => name.startsWith(start));
       for (let cursor: string | undefined, complete = false; !complete; ) {
         // An empty page may not be the last.
         const page = await namespace.list({ prefix: start, ...(cursor && { cursor }) });
-        keys.push(...page.keys.map(({ name }) => name));
+        keys.push(...page.keys);
         cursor = page.cursor;
         complete = page.list_complete;
       }
-      const places = new Set(keys.map((key) => key.slice(0, key.lastIndexOf('/') + 1)));
+      const places = new Set(
+        stillListed(keys, runtime.now()).map((key) => key.slice(0, key.lastIndexOf('/') + 1)),
+      );
       const chains = await Promise.all([...places].map(readChain));
       return chains.flatMap((chain): [string, unknown][] => {
         const name = entriesOf(chain).find((entry) => entry.name)?.name;

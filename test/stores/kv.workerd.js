@@ -122,6 +122,34 @@ test('a location that missed the order cannot overwrite it', async () => {
   expect(await at(kv.location()).resume()).toMatchObject([{ kind: 'success', orderId: 'ord_1' }]);
 });
 
+test('resume reads nothing of past purchases, and still finds a doubt among them', async () => {
+  const { business, kv, at, id, pass } = await kvShop({ chargeMs: 0 });
+  const location = kv.location();
+  for (const intent of ['a', 'b', 'c']) {
+    const created = await at(location).createCheckout(BASKET, { intent });
+    for (const card of ['decline', 'approve'])
+      await at(location).completeCheckout(created.id, testPayment(card));
+  }
+  pass(3_600_000);
+  const blind = { ...kv.location(), get: () => expect.unreachable() };
+  expect(await at(blind).resume()).toEqual([]);
+
+  business.script({ when: 'after', reply: 'reset' });
+  await at(location).completeCheckout(id, testPayment(), { policy: { maxRequests: 1 } });
+  pass(3_600_000);
+  expect(await at(kv.location()).resume()).toMatchObject([{ kind: 'success', id }]);
+});
+
+test('resume finds a doubt that a stale location wrote under a later decline', async () => {
+  const { business, kv, at, id, pass } = await kvShop({ chargeMs: 0 });
+  await at(kv.location()).completeCheckout(id, testPayment('decline'));
+  pass(2000);
+  business.script({ when: 'after', reply: 'reset' });
+  await at(kv.location()).completeCheckout(id, testPayment(), { policy: { maxRequests: 1 } });
+  pass(3_600_000);
+  expect(await at(kv.location()).resume()).toMatchObject([{ kind: 'success', id }]);
+});
+
 test('an order over one transport outlives an earlier decline over the other', async () => {
   const { business, kv, at, id } = await kvShop();
   const location = kv.location();

@@ -66,13 +66,13 @@ export function mapKv(now = Date.now) {
   const live = (key) => values.get(key)?.expiresAt > now();
   return {
     get: async (key) => (live(key) ? values.get(key).value : null),
-    put: async (key, value, { expirationTtl }) =>
-      void values.set(key, { value, expiresAt: now() + expirationTtl * 1000 }),
+    put: async (key, value, { expirationTtl, metadata }) =>
+      void values.set(key, { value, metadata, expiresAt: now() + expirationTtl * 1000 }),
     list: async ({ prefix }) => ({
       keys: [...values.keys()]
         .filter((key) => key.startsWith(prefix) && live(key))
         .sort()
-        .map((name) => ({ name })),
+        .map((name) => ({ name, metadata: values.get(name).metadata })),
       list_complete: true,
     }),
   };
