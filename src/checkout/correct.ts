@@ -77,16 +77,27 @@ function actionsOf({ actions }: Checkout, messages: Message[]): OutstandingActio
   );
 }
 
+const IS_OPEN = /^(success|needs_correction|needs_buyer|pending)$/;
+
+/** A write that is refused with a 4xx brings errors and no checkout. */
+const checkoutIn = (outcome: Outcome<Checkout | undefined>) =>
+  'resource' in outcome ? outcome.resource : undefined;
+
+/** The items count too: once one is removed, the same path points at the next. */
+const problemOf = ({ line_items }: Checkout, errors: Message[]): string =>
+  JSON.stringify([
+    errors.map(({ code, path, content }) => `${code} ${path} ${content}`).sort(),
+    [line_items].flat().map((line) => line?.item?.id),
+  ]);
+
 /** The specification's error-processing algorithm for one reply: a stop, or the errors to fix. */
 function assess(
   outcome: Outcome<Checkout | undefined>,
   previous?: Checkout,
 ): Stop | { checkout: Checkout; fixable: Message[] } {
-  // An update that is refused with a 4xx brings errors and no checkout.
-  const checkout = ('resource' in outcome && outcome.resource) || previous;
+  const checkout = checkoutIn(outcome) ?? previous;
   const status = `${checkout?.status}`.toLowerCase();
-  const isOpen = /^(success|needs_correction|needs_buyer|pending)$/.test(outcome.kind);
-  if (!checkout || !isOpen || status === 'completed' || status === 'canceled')
+  if (!checkout || !IS_OPEN.test(outcome.kind) || status === 'completed' || status === 'canceled')
     return { kind: 'ended' };
 
   const messages = outcome.messages ?? [];
@@ -122,6 +133,11 @@ export async function correctCheckout(
   let outcome = typeof start === 'string' ? await client.getCheckout(start, callOptions) : start;
   const seen = new Set<string>();
   let previous: Checkout | undefined;
+  if (outcome.id && IS_OPEN.test(outcome.kind) && !checkoutIn(outcome)) {
+    const read = await client.getCheckout(outcome.id, callOptions);
+    previous = checkoutIn(read);
+    if (!previous) outcome = read;
+  }
 
   for (let rounds = 0; ; rounds++) {
     const assessment = assess(outcome, previous);
@@ -137,7 +153,7 @@ export async function correctCheckout(
     });
 
     // Any earlier round counts, so that two fixes that undo each other stop too.
-    const problem = JSON.stringify(errors.map(({ code, path }) => `${code} ${path}`).sort());
+    const problem = problemOf(checkout, errors);
     if (seen.has(problem)) return stuck('no_progress');
     if (rounds >= maxRounds) return stuck('max_rounds');
     seen.add(problem);

@@ -109,3 +109,36 @@ test('it ends on an outcome that cannot be corrected', async () => {
       .kind,
   ).toBe('ended');
 });
+
+test('it starts from an update that was refused with a 4xx and no checkout', async () => {
+  const { ucp, id, business } = await openShop();
+  const messages = [{ type: 'error', code: 'invalid_phone', severity: 'recoverable' }];
+  business.script({ on: 'updateCheckout', reply: { status: 400, body: { messages } } });
+  const start = await ucp.updateCheckout(id, { ...BASKET, buyer: BAD });
+  const fix = ({ checkout, errors }) => {
+    expect([checkout.id, errors]).toMatchObject([id, messages]);
+    return { ...BASKET, buyer: GOOD };
+  };
+  expect(await correctCheckout(ucp, start, { fix })).toMatchObject({ kind: 'ready', rounds: 1 });
+
+  business.forget(id);
+  expect(await correctCheckout(ucp, start, { fix })).toMatchObject({
+    kind: 'ended',
+    outcome: { code: 'not_found' },
+  });
+});
+
+test('the same error about the next item in line is progress', async () => {
+  const { ucp, id, business } = await openShop();
+  const messages = [{ type: 'error', code: 'out_of_stock', path: '$.line_items[0]' }];
+  const soldOut = (on, ...ids) => {
+    const line_items = ids.map((id) => ({ item: { id }, quantity: 1 }));
+    return { on, reply: { status: 200, body: checkout('incomplete', { messages, line_items }) } };
+  };
+  business.script(
+    soldOut('getCheckout', 'tulips', 'lilies', 'roses'),
+    soldOut('updateCheckout', 'lilies', 'roses'),
+  );
+  const fix = ({ checkout }) => ({ line_items: checkout.line_items.slice(1) });
+  expect(await correctCheckout(ucp, id, { fix })).toMatchObject({ kind: 'ready', rounds: 2 });
+});
