@@ -107,7 +107,13 @@ export default {
           : durableObjectStore(env.JOURNAL, { scope }),
       waitUntil: (promise) => ctx.waitUntil(promise),
     });
-    if (request.method === 'POST') return act(ucp, request, tickets(secret, scope));
+    if (request.method === 'POST') {
+      return act(ucp, request, tickets(secret, scope)).catch((error) => {
+        // Such as 1e999, or endless nesting: the buyer's mistake, and not ours.
+        if (/not plain JSON/.test(`${error}`)) return refuse(400, error.message);
+        throw error;
+      });
+    }
     return Response.json(await ucp.resume(), { headers: { 'cache-control': 'no-store' } });
   },
 };

@@ -146,7 +146,7 @@ function negotiate(
   const { version, bindings } = profile;
   const endpoints: Discovered['endpoints'] = {};
   for (const { transport: name, endpoint } of bindings) {
-    if ((name !== 'rest' && name !== 'mcp') || endpoint == null) continue;
+    if ((name !== 'rest' && name !== 'mcp') || !endpoint) continue;
     const target = reachableFrom(url, endpoint);
     if (!target)
       return transportFailure(

@@ -44,7 +44,8 @@ const BodySchema = v.object({
     'canceled',
   ] satisfies CheckoutStatus[]),
   continue_url: text,
-  expires_at: text,
+  // An unset time is sent as the year 1 by Go and .NET, and as 1970 by others.
+  expires_at: lenient(v.pipe(v.string(), v.regex(/^(?!0|1970)/))),
 });
 
 /** The little of a reply's body that a decision needs, in one spelling. */
@@ -75,7 +76,7 @@ function toMessage(source: Record<string, unknown>, failed: boolean): Message {
 }
 
 function toProblem(source: Record<string, unknown>): Message | undefined {
-  const words = [source.content, source.message, source.detail, source.error].find(
+  const words = [source.content, source.message, source.msg, source.detail, source.error].find(
     (value) => typeof value === 'string',
   );
   // Some put the code in `error`, and others put text there, which must not pass for a code.
@@ -90,7 +91,7 @@ export function readBody(value: unknown, failed: boolean): Body {
   const words = typeof value === 'string' && !value.includes('<') && value.trim().slice(0, 500);
   const outer = isObject(value) ? value : { content: words };
   const isWrapped = failed && typeof outer.code !== 'string' && !Array.isArray(outer.messages);
-  const raw = (isWrapped && [outer.error, outer.detail].find(isObject)) || outer;
+  const raw = (isWrapped && [outer.error, outer.detail].flat().find(isObject)) || outer;
   const fields = v.parse(BodySchema, raw);
   const isError = failed || fields.ucp?.status === 'error';
   return {

@@ -15,7 +15,7 @@ import {
 export interface SignerOptions {
   /** A P-256, P-384 or Ed25519 private key. It belongs in a Worker, and never in a page. */
   privateKey: CryptoKey | JsonWebKey;
-  /** The `kid` of the public key in your profile's `keys`. */
+  /** The `kid` of the public key in your profile. */
   keyId: string;
 }
 
@@ -41,16 +41,20 @@ export function signer(options: SignerOptions): Sign {
       ? { 'content-digest': await contentDigest(utf8(body)) }
       : {};
     const all = { ...headers, ...digest };
+    const components = requiredComponents(url, (name) => name in all);
     const { signature, signatureInput } = await createSignature(
       {
         kind: 'request',
         method,
         targetUri: url,
-        fields: Object.entries(all).map(([name, value]) => ({ name, value })),
+        // The library refuses any field that is not ASCII, even one that it does not sign.
+        fields: Object.entries(all)
+          .filter(([name]) => components.includes(name))
+          .map(([name, value]) => ({ name, value })),
       },
       {
         label: 'sig1',
-        components: requiredComponents(url, (name) => name in all),
+        components,
         // UCP leaves out `alg`: the verifier takes it from the key.
         parameters: { created: Math.floor(Date.now() / 1000), keyid: keyId },
         signer: {

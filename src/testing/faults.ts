@@ -34,8 +34,10 @@ export interface Fault {
 }
 
 export const FaultSchema = v.strictObject({
-  reply: rule('reset, hang, stall, cut, html, or a status from 200 to 599', (reply) =>
-    /^(reset|hang|stall|cut|html|[2-5]\d\d)$/.test(`${isObject(reply) ? reply.status : reply}`),
+  reply: rule('reset, hang, stall, cut, html, or a number from 200 to 599', (reply) =>
+    typeof reply === 'string'
+      ? /^(reset|hang|stall|cut|html)$/.test(reply)
+      : /^[2-5]\d\d$/.test(JSON.stringify(isObject(reply) ? reply.status : reply)),
   ),
   when: v.optional(v.picklist(['before', 'during', 'after'])),
   on: v.optional(

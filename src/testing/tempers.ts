@@ -1,3 +1,4 @@
+import type { Store } from '../journal/store.ts';
 import type { Runtime } from '../runtime.ts';
 import { idempotent } from '../server/idempotent.ts';
 import { memoryStore } from '../stores/memory.ts';
@@ -18,19 +19,27 @@ export interface Write {
   run(): Promise<Answer>;
 }
 
+/** A simulated business may forget a key sooner than the guard would allow. */
+const forgetful = (store: Store, keepMs: number): Store => ({
+  ...store,
+  async lock(name) {
+    const lock = await store.lock(name);
+    return lock && { ...lock, write: (value, kept) => lock.write(value, { ...kept, keepMs }) };
+  },
+});
+
 export function keyKeeper(
   temper: Temper,
   keyLifeMs: number,
   runtime: Runtime,
 ): (write: Write) => Promise<Response> {
   if (temper === 'wait') {
-    const store = memoryStore({ runtime, maxRecords: 1e6 });
+    const store = forgetful(memoryStore({ runtime, maxRecords: 1e6 }), keyLifeMs);
     const guarded = idempotent(
       async (_: Request, { respond, run }: Write) => respond(await run()),
       {
         store: () => store,
         isRead: () => false,
-        keepMs: keyLifeMs,
         waitMs: 60_000,
         runtime,
       },

@@ -204,3 +204,9 @@ test.each([
   }
   expect(counts).toEqual([1, 1, 2]);
 });
+
+test.each([null, ''])('a binding whose endpoint is %j is left out', async (endpoint) => {
+  const document = profile();
+  document.ucp.services['dev.ucp.shopping'].push({ transport: 'mcp', endpoint });
+  expect((await found(document)).endpoints).toEqual({ rest: `${ORIGIN}/ucp` });
+});

@@ -39,6 +39,12 @@ describe.each(['durable-object', 'kv'])('the example storefront on %s', (store) 
     context.expect(business.ledger).toHaveLength(1);
   });
 
+  test('refuses a payment that nests without end', async (context) => {
+    const { worker, buyer } = await open(context, 0);
+    const payment = JSON.parse(`{"a":${'['.repeat(70)}${']'.repeat(70)}}`);
+    context.expect((await buyer.pay(worker, { payment })).error).toMatch(/not plain JSON/);
+  });
+
   test('finishes a completion after the buyer has disconnected', async (context) => {
     const { business, worker, buyer } = await open(context, 300);
     // Only a call that is still alive after the disconnect can resend.

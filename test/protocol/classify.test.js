@@ -128,3 +128,11 @@ test.each([
   expect(verdict.continueUrl).toBe(kept ? url : undefined);
   expect(verdict.resource.continue_url).toBe(url);
 });
+
+test('a list of validation errors keeps its first message', () => {
+  const body = { detail: [{ type: 'missing', loc: ['body', 'currency'], msg: 'Field required' }] };
+  expect(classify({ status: 422, body }, { operation: 'createCheckout' })).toMatchObject({
+    kind: 'rejected',
+    messages: [{ content: 'Field required' }],
+  });
+});

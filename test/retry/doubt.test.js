@@ -259,6 +259,22 @@ test('nothing is read or resent past expires_at, by the business’s clock', asy
   expect(runtime.monotonic()).toBeLessThan(5000);
 });
 
+test.each(['0001-01-01T00:00:00Z', '1970-01-01T00:00:00Z'])(
+  'an expires_at of %s is unset, and stops no resend',
+  async (expires_at) => {
+    const { ucp, id, business } = await openShop();
+    const body = checkout('ready_for_complete', { expires_at });
+    business.script(
+      { reply: 'reset' },
+      { on: 'getCheckout', reply: { status: 200, body }, times: 99 },
+    );
+    expect([(await ucp.completeCheckout(id, testPayment())).kind, business.ledger.length]).toEqual([
+      'success',
+      1,
+    ]);
+  },
+);
+
 describe('another payload while one is in doubt', () => {
   test('says so when the earlier one placed the order', async () => {
     const { tab, id, sent } = await inDoubt('during', { chargeMs: 12_000 });

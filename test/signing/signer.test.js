@@ -44,6 +44,14 @@ test('the simulated business refuses a missing, unknown or wrong signature', asy
   expect(business.ledger).toEqual([]);
 });
 
+test('a header that is not signed need not be ASCII', async () => {
+  const sign = signer({ privateKey: (await makeKeys('ES256')).privateKey, keyId: 'key-1' });
+  const request = { method: 'GET', url: 'https://shop.example/', headers: { 'x-name': 'café' } };
+  expect((await sign(request))['signature-input']).toMatch(
+    /^sig1=\("@method" "@authority" "@path"\)/,
+  );
+});
+
 test('a key that cannot sign is refused by name', async () => {
   const { publicJwk, privateJwk } = await makeKeys('ES256');
   for (const privateKey of [

@@ -45,9 +45,27 @@ test.each([
   expect(business.ledger).toMatchObject(Array(charges).fill({ checkoutId: id, amount: 2500 }));
 });
 
+test.each(['wait', 'reject', 'rerun'])(
+  'the %s temper forgets a key after keyLifeMs',
+  async (temper) => {
+    const { business, runtime } = await openShop({ temper, keyLifeMs: 60_000 });
+    const headers = { 'idempotency-key': crypto.randomUUID() };
+    const ids = [];
+    for (const ms of [0, 59_000, 2000]) {
+      runtime.jump(ms);
+      const init = { method: 'POST', headers, body: JSON.stringify(BASKET) };
+      ids.push(
+        (await (await business.fetch(`${business.endpoint}/checkout-sessions`, init)).json()).id,
+      );
+    }
+    expect(ids).toEqual(['chk_2', 'chk_2', 'chk_3']);
+  },
+);
+
 test('a bad option or fault is named', () => {
   expect(() => simulatedBusiness({ temper: 'calm' })).toThrow(/temper/);
-  expect(() => simulatedBusiness().script({ reply: 'explode' })).toThrow(/reply must be/);
+  for (const reply of ['explode', '503', { status: '503' }, 99])
+    expect(() => simulatedBusiness().script({ reply })).toThrow(/reply must be/);
   expect(() => simulatedBusiness().script({ reply: 500, on: 'pay' })).toThrow(/on must be/);
 });
 
