@@ -91,7 +91,8 @@ export function readBody(value: unknown, failed: boolean): Body {
   const words = typeof value === 'string' && !value.includes('<') && value.trim().slice(0, 500);
   const outer = isObject(value) ? value : { content: words };
   const isWrapped = failed && typeof outer.code !== 'string' && !Array.isArray(outer.messages);
-  const raw = (isWrapped && [outer.error, outer.detail].flat().find(isObject)) || outer;
+  const raw =
+    (isWrapped && [outer.error, outer.detail, outer.errors].flat().find(isObject)) || outer;
   const fields = v.parse(BodySchema, raw);
   const isError = failed || fields.ucp?.status === 'error';
   return {

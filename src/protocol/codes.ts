@@ -1,6 +1,7 @@
 // The error codes that change a decision: UCP's own, and the spellings that businesses use.
 export const DISCOVERY =
   /^(invalid_profile_url|profile_(unreachable|malformed)|version_unsupported)$/;
+export const UNSHARED = /^capabilities_incompatible$/;
 export const SIGNATURE = /^(signature_\w+|key_not_found|digest_mismatch|algorithm_unsupported)$/;
 export const IDENTITY = /^(identity_required|insufficient_scope)$/;
 export const DENIED = /^(unauth|forbidden|access_denied|permission|invalid_token)/;
@@ -18,6 +19,14 @@ export const STILL_RUNNING =
 
 export const isKnownCode = (text: string): boolean =>
   /^\w+$/.test(text) &&
-  [DISCOVERY, SIGNATURE, IDENTITY, DENIED, KEY_IN_USE, PAYMENT, DEFINITE].some((codes) =>
-    codes.test(text.toLowerCase()),
-  );
+  [
+    DISCOVERY,
+    UNSHARED,
+    SIGNATURE,
+    IDENTITY,
+    DENIED,
+    KEY_IN_USE,
+    STILL_RUNNING,
+    PAYMENT,
+    DEFINITE,
+  ].some((codes) => codes.test(text.toLowerCase()));

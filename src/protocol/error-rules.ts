@@ -10,6 +10,7 @@ import {
   PAYMENT,
   SIGNATURE,
   STILL_RUNNING,
+  UNSHARED,
 } from './codes.ts';
 import type { Operation } from './operations.ts';
 import { business, bySeverity, errorsIn, type Ruling } from './resource-rules.ts';
@@ -114,8 +115,7 @@ function judgeProtocolCodes(
 ): Ruling | undefined {
   const find = (pattern: RegExp) => firstCode(errors, pattern);
 
-  const unshared =
-    find(/^capabilities_incompatible$/) ?? (isResult && find(/^version_unsupported$/));
+  const unshared = find(UNSHARED) ?? (isResult && find(/^version_unsupported$/));
   if (unshared) return { ...transport('refused', 'incompatible', unshared), layer: 'negotiation' };
 
   const misconfigured = find(DISCOVERY) ?? find(SIGNATURE) ?? (status !== 409 && find(BAD_KEY));

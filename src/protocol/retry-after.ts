@@ -1,5 +1,7 @@
 import { DAY, SECOND } from '../runtime.ts';
 
+const YEAR = 365 * DAY;
+
 /** Epoch milliseconds of an HTTP or RFC 3339 date, or NaN. */
 function parseDate(text: string): number {
   // Date.parse finds a date in almost any text, and reads one without a zone as local time.
@@ -8,9 +10,12 @@ function parseDate(text: string): number {
   return Date.parse(/:\d\d \d{4}$/.test(text) ? `${text} GMT` : text);
 }
 
-/** How far away a date is by the business's clock, which the buyer's may not match. */
+/** The time by the business's clock, which the buyer's may not match. */
+const businessTime = (headers: Headers, now: number) => parseDate(headers.get('date') ?? '') || now;
+
+/** How far away a date is for the business. */
 export function msUntil(date: string, headers: Headers, now: number): number | undefined {
-  const ms = parseDate(date) - (parseDate(headers.get('date') ?? '') || now);
+  const ms = parseDate(date) - businessTime(headers, now);
   return Number.isNaN(ms) ? undefined : ms;
 }
 
@@ -20,6 +25,10 @@ export function parseRetryAfter(value: unknown, headers: Headers, now: number): 
   const text = `${value}`.trim();
   // A header that two proxies each set arrives as a list.
   const seconds = text && Math.max(...text.split(',', 8).map(Number));
-  const ms = seconds !== '' && seconds >= 0 ? seconds * SECOND : msUntil(text, headers, now);
-  return ms === undefined ? ms : Math.min(Math.max(Math.ceil(ms), 0), 365 * DAY);
+  let ms = seconds !== '' && seconds >= 0 ? seconds * SECOND : msUntil(text, headers, now);
+  if (ms === undefined) return;
+  // Some send epoch seconds, which as a delay would block the operation for good.
+  const fromNow = ms - businessTime(headers, now);
+  if (ms > YEAR && Math.abs(fromNow) < YEAR) ms = fromNow;
+  return Math.min(Math.max(Math.ceil(ms), 0), YEAR);
 }

@@ -30,6 +30,11 @@ test.each([
   ['conflict conflict idempotency_key_reused',    422, error('idempotency_key_reused', 'recoverable')],
   ['conflict conflict payment_pending',           409, { code: 'payment_pending' }],
   ['conflict conflict idempotency_conflict',      200, checkout('ready_for_complete', error('idempotency_conflict'))],
+  ['conflict conflict request_in_progress',       422, { error: 'request_in_progress' }],
+  ['conflict conflict request_in_progress',       422, { errors: [{ code: 'request_in_progress' }] }],
+  ['conflict conflict idempotency_key_in_use',    422, { errors: [{ code: 'idempotency_key_in_use' }] }],
+  ['answered needs_correction card_declined',     422, { errors: [{ code: 'card_declined', message: 'No' }] }],
+  ['refused incompatible capabilities_incompatible', 400, { error: 'capabilities_incompatible' }],
   ['refused needs_correction invalid_request',    400, error('invalid_request', 'recoverable')],
   ['conflict conflict invalid_idempotent_request', 409, { code: 'invalid_idempotent_request' }],
   ['conflict conflict payment_in_progress',       422, { code: 'payment_in_progress', detail: {} }],
@@ -96,6 +101,7 @@ test.each([
   ['2', 2000], ['2.0', 2000], ['0.25', 250], ['0', 0], ['3, 5', 5000],
   ['Fri, 01 Jan 2027 00:01:00 GMT', 60_000], ['Friday, 01-Jan-27 00:01:00 GMT', 60_000], ['Fri Jan  1 00:01:00 2027', 60_000],
   ['2027-01-01T00:01:00Z', 60_000], ['Thu, 31 Dec 2026 00:00:00 GMT', 0], ['9'.repeat(400), 365 * 86_400_000],
+  ['1798761660', 60_000], ['1000000000', 365 * 86_400_000],
   ['', undefined], ['-5', undefined], ['soon', undefined], ['in 5', undefined],
 ])('Retry-After: %s', (value, ms) => {
   const headers = { 'retry-after': value, date: 'Fri, 01 Jan 2027 00:00:00 GMT' };
