@@ -11,6 +11,7 @@ import { PRESETS } from '../../playground/src/scenario/presets.ts';
 import { DEFAULT_SETTINGS, fault } from '../../playground/src/scenario/settings.ts';
 import { clientCode } from '../../playground/src/scenario/snippet.ts';
 import { episodesOf } from '../../playground/src/timeline/episodes.ts';
+import { lastDecision } from '../../playground/src/timeline/trace.ts';
 
 const BASKET = { line_items: [{ item: { id: 'roses' }, quantity: 1 }] };
 const clientOf = (business, options) =>
@@ -36,6 +37,8 @@ describe('a pasted response', () => {
       '100 Continue': `HTTP/1.1 100 Continue\n\n${CLEAN}`,
       'a proxy': `HTTP/1.1 200 Connection established\nProxy-Agent: x\n\n${CLEAN}`,
       'a redirect': `HTTP/1.1 307 Moved\nRetry-After: 99\n\n${CLEAN}`,
+      'a retry by curl': `HTTP/1.1 503 Busy\n\n{"code":"busy"}${CLEAN}`,
+      'a status line in a header': CLEAN.replace('\n', '\nX-Upstream: HTTP/1.1 200 OK\n'),
       indented: `\n${CLEAN.replace(/^/gm, '    ')}`,
       'bold names': CLEAN.replace('Retry-After', '\x1b[1mRetry-After\x1b[0m'),
       'a code fence': `\`\`\`http\n${CLEAN}\n\`\`\``,
@@ -106,6 +109,7 @@ describe('a trace', async () => {
       'an array of outcomes': json([created, paid]),
       'an event a line': `\uFEFF${events.map((event) => json(event)).join('\r\n')}\r\n\r\n`,
       'an outcome a line': `${json(created)}\n${json(paid)}`,
+      'events and then their outcomes': json([...events, created, paid]),
       'a run with extra fields': json({
         seed: 1,
         events: events.map((event) => ({ ...event, pod: 'a' })),
@@ -124,6 +128,11 @@ describe('a trace', async () => {
     expect(steps.filter(({ lane }) => lane === 'business').map(({ result }) => result)).toEqual([
       'completed',
     ]);
+  });
+
+  test('has no outcome when its last call was cut off', () => {
+    expect(lastDecision({ events }).operation).toBe('completeCheckout');
+    expect(lastDecision({ events: events.slice(0, -1) })).toBeUndefined();
   });
 
   test('joins the business’s record to its sends', () => {

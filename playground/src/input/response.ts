@@ -21,7 +21,12 @@ const MAX_HEAD_LINES = 1000;
 /** Header values are bytes, and `Headers` refuses characters past Latin-1. */
 const asBytes = (value: string) => value.replace(/[^\t -\xff]/g, '?');
 
-/** Reads the last response: curl prints 100 Continue, a proxy's answer and redirects before it. */
+/** A retry's status line follows the last body with no break. */
+const NEXT_RESPONSE = /(?<=^[ \t]{0,40}|[}\]>])HTTP\/\d(?:\.\d)? +\d{3}(?: [^"<\n]{0,80})?$/gim;
+
+/** curl prints 100 Continue, a proxy's answer, redirects and retries before the last response. */
+const lastResponse = (text: string) => text.slice([...text.matchAll(NEXT_RESPONSE)].at(-1)?.index);
+
 function splitResponse(lines: string[]) {
   let status = 0;
   let fields: [string, string][] = [];
@@ -82,7 +87,7 @@ export function classifyText(
   }
   const { status, headers, body } = bare
     ? { status: bareStatus, headers: new Headers(), body: text }
-    : splitResponse(lines);
+    : splitResponse(lastResponse(text).split('\n'));
 
   const json = JSON_START.test(body) ? attempt(() => parseJson(body, 'The body')) : {};
   if (bare && json.problem) throw new InputError(json.problem);

@@ -152,7 +152,11 @@ export function parseTrace(input: string): Trace {
     });
 
   const listed = [...lists('events'), ...outcomes.flatMap(({ trace }) => trace), ...loose];
-  const events = checkAll(EventSchema, listed, 'Event');
+  // A log may hold an event twice: from `onEvent`, and in its outcome.
+  const texts = checkAll(EventSchema, listed, 'Event').map(
+    (each) => [JSON.stringify(each), each] as const,
+  );
+  const events = [...new Map(texts).values()];
   if (!events.length) throw new InputError('The trace holds no events.');
   const hasLedger = runs.some((run) => has(run, 'ledger') && run.ledger);
   return {

@@ -23,7 +23,7 @@ export interface OutcomeDetails {
   source?: string;
   repeat?: true;
   earlierPayload?: true;
-  messages?: { content?: string }[];
+  messages?: { type?: string; content?: string }[];
   challenge?: { scopes: string[] };
   payloadHash?: string;
   earlierPayloadHash?: string;
@@ -61,9 +61,15 @@ export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): M
 
 export const byTime = (events: UcpEvent[]): UcpEvent[] => events.toSorted((a, b) => a.at - b.at);
 
-/** The last decision about an operation. `resume()` itself only speaks when it could not look. */
-export const lastDecision = ({ events }: Trace): EventOf<'decision'> | undefined =>
-  byTime(events).findLast(
-    (event): event is EventOf<'decision'> =>
-      event.type === 'decision' && (event.operation !== 'resume' || event.kind !== 'success'),
+/**
+ * The last decision about an operation, unless a later call has begun and not ended.
+ * `resume()` itself only speaks when it could not look.
+ */
+export function lastDecision({ events }: Trace): EventOf<'decision'> | undefined {
+  const last = byTime(events).findLast((event) =>
+    event.type === 'decision'
+      ? event.operation !== 'resume' || event.kind !== 'success'
+      : event.type === 'start' && event.operation !== 'resume',
   );
+  return last?.type === 'decision' ? last : undefined;
+}

@@ -24,6 +24,9 @@ function buyerLine({ operation, kind }: EventOf<'decision'>): string | undefined
   return pays ? KINDS[kind].buyer : undefined;
 }
 
+const mainMessage = ({ messages = [] }: Partial<OutcomeDetails> = {}) =>
+  (messages.find(({ type }) => type === 'error') ?? messages[0])?.content;
+
 function Details({
   decision,
   outcome,
@@ -45,7 +48,7 @@ function Details({
           ['Changed', outcome?.changedFields?.join(', ')],
           ['Earlier payload', outcome?.earlierPayloadHash],
           ['This payload', outcome?.earlierPayloadHash && outcome.payloadHash],
-          ['Message', outcome?.messages?.[0]?.content],
+          ['Message', mainMessage(outcome)],
         ]}
       />
       <Handoff url={outcome?.continueUrl} />
