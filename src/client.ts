@@ -124,14 +124,14 @@ async function perform(
     return conclude(call, endingOf(progress, await run(call, progress)));
   }
   // Handed over first: if `waitUntil` throws, nothing has been sent.
-  let done = () => {};
+  let done = (_: unknown) => {};
   (options.waitUntil ?? connection.options.waitUntil)?.(
-    new Promise<void>((resolve) => {
+    new Promise((resolve) => {
       done = resolve;
     }),
   );
   const call = startCall(connection, task, options);
-  return conclude(call, await write(call).finally(done));
+  return conclude(call, await write(call).finally(() => done(call.lateRelease)));
 }
 
 function checkId(id: unknown): string {

@@ -299,3 +299,13 @@ describe('events', () => {
     expect(await hash()).not.toBe(await hash());
   });
 });
+
+test('a ky hook cannot replace the idempotency key', async () => {
+  const { tab, id, business, keys, sent } = await openShop();
+  const beforeRequest = [
+    ({ request }) => request.headers.set('idempotency-key', crypto.randomUUID()),
+  ];
+  business.script({ reply: 500 });
+  await tab({ ky: ky.create({ hooks: { beforeRequest } }) }).completeCheckout(id, testPayment());
+  expect([sent().length, keys().length]).toEqual([2, 1]);
+});

@@ -35,7 +35,7 @@ const RecordSchema = v.object({
 
 const PageSchema = v.object({
   version: v.literal(1),
-  /** Oldest first. For each operation and endpoint: its successes, its waits, and one other. */
+  /** Oldest first. For each operation and endpoint: its successes, doubts and waits, and one other. */
   records: v.array(RecordSchema),
   /** Hashes of derived keys that must not be used again. */
   spent: v.array(v.string()),
@@ -66,9 +66,12 @@ export const isPlaced = (record: OperationRecord): boolean =>
 export const isWaiting = ({ state, notBefore }: OperationRecord): boolean =>
   state === 'unsent' && notBefore > 0;
 
-/** A newer record takes the place of one that has the same. A success or a wait has its own. */
-export const placeOf = (record: OperationRecord): string =>
-  `${record.operation} ${record.endpoint} ${record.state === 'done' || isWaiting(record) ? record.keyHash : 'latest'}`;
+/** A newer record takes the place of one that has the same. A success, doubt or wait has its own. */
+export function placeOf(record: OperationRecord): string {
+  const standsAlone =
+    record.state === 'done' || isWaiting(record) || (isOpen(record) && record.keyHash);
+  return `${record.operation} ${record.endpoint} ${standsAlone ? record.keyHash : 'latest'}`;
+}
 
 /** A record from the future means that the clock was set back, so its times move back too. */
 export function movedBackTo(now: number, record: OperationRecord): OperationRecord {

@@ -42,6 +42,8 @@ export interface Call extends Task {
   refreshed?: boolean;
   /** For the developer. It goes in the outcome, and never in an event. */
   storeError?: string;
+  /** The release of a lock that is kept after the outcome. */
+  lateRelease?: Promise<unknown>;
 }
 
 export function startCall(connection: Connection, task: Task, options: CallOptions): Call {
@@ -62,7 +64,7 @@ export function startCall(connection: Connection, task: Task, options: CallOptio
     holdUntil: 0,
     throttles: 0,
     budget: { requestsLeft: policy.maxRequests, sharers: 0 },
-    seen: seen && seen.id === task.id ? { ...seen } : {},
+    seen: seen && seen.id === task.id && task.operation.resource === 'checkout' ? { ...seen } : {},
   };
   // The business may have extended a checkout that looked expired.
   if ((call.seen.expiresAt ?? 0) <= now) call.seen.expiresAt = undefined;
@@ -77,6 +79,9 @@ export function emit({ connection, callId, name, trace }: Call, detail: EventDet
   // A listener that throws, rejects or edits its event changes nothing.
   if (onEvent) (async () => onEvent({ ...event }))().catch(() => {});
 }
+
+export const timeLeft = (call: Call, ms: number): number =>
+  Math.min(ms, call.deadline - call.connection.runtime.monotonic());
 
 export function boundsOf(call: Call): Bounds {
   const { connection, options } = call;

@@ -1,6 +1,18 @@
 import type { Auth } from '../options.ts';
 import { within } from '../runtime.ts';
-import { type Call, emit } from './call.ts';
+import { type Call, emit, timeLeft } from './call.ts';
+
+/** Waits for another call's refresh for as long as one may take, and then gives it up for dead. */
+export async function awaitRefresh(call: Call): Promise<void> {
+  const { connection, options, policy } = call;
+  const { refresh, runtime } = connection;
+  if (!refresh?.pending) return;
+  await within(runtime, timeLeft(call, policy.timeoutMs), refresh.headers, options.signal);
+  // In a Worker, a refresh dies with the request that began it.
+  const hasDied =
+    refresh.pending && runtime.monotonic() < call.deadline && !options.signal?.aborted;
+  if (hasDied && connection.refresh === refresh) connection.refresh = undefined;
+}
 
 /** The app's credentials for one request. Calls that got a 401 together share one refresh. */
 export async function credentials(call: Call, auth: Auth): Promise<HeadersInit | undefined> {
@@ -10,12 +22,7 @@ export async function credentials(call: Call, auth: Auth): Promise<HeadersInit |
   emit(call, { type: 'refresh' });
 
   const shared = connection.refresh;
-  if (shared && (shared.pending || shared !== unauthorized.stale)) {
-    // In a Worker, a refresh dies with the request that began it, and its promise never settles.
-    await within(connection.runtime, call.policy.timeoutMs / 2, shared.headers);
-    if (!shared.pending) return shared.headers;
-    if (connection.refresh !== shared) return connection.refresh?.headers;
-  }
+  if (shared && shared !== unauthorized.stale) return shared.headers;
   const refresh = {
     pending: true,
     headers: (async () => auth(unauthorized.challenge))().finally(() => {

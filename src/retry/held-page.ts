@@ -11,6 +11,7 @@ import {
 } from '../journal/record.ts';
 import type { Lock } from '../journal/store.ts';
 import { compact } from '../protocol/json.ts';
+import { within } from '../runtime.ts';
 import { type Call, emit } from './call.ts';
 import { askInTime, waitForLock } from './lock-line.ts';
 import { blankRecord } from './recording.ts';
@@ -25,6 +26,8 @@ export interface HeldPage extends Page {
   unreadable: boolean;
   /** The last write, which may still be running after its timeout. */
   writing?: Promise<unknown>;
+  /** Until then (monotonic) a lost update, which leaves no record, may still arrive. */
+  quietUntil?: number;
 }
 
 /**
@@ -89,8 +92,17 @@ export async function holdPage(
   return result;
 }
 
-export const release = (call: Call, { lock }: { lock: Lock }): Promise<unknown> =>
-  askInTime(call, () => lock.release());
+/** After a lost update the lock outlasts the call, or the next write could be overtaken. */
+export async function release(
+  call: Call,
+  { lock, quietUntil = 0 }: Pick<HeldPage, 'lock' | 'quietUntil'>,
+): Promise<void> {
+  const { runtime } = call.connection;
+  const letGo = () => askInTime(call, () => lock.release());
+  const leftMs = quietUntil && quietUntil - runtime.monotonic();
+  if (leftMs > 0) call.lateRelease = within(runtime, leftMs).then(letGo);
+  else await letGo();
+}
 
 /** Puts a record in its operation's place. The next `save` stores it. */
 export function put({ connection }: Call, held: HeldPage, record: OperationRecord): void {

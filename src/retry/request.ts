@@ -6,9 +6,9 @@ import type { Kind, Reply, Verdict } from '../protocol/verdict.ts';
 import { MINUTE, within } from '../runtime.ts';
 import { noReply, sendWire } from '../transports/http.ts';
 import type { Envelope, Wire } from '../transports/transport.ts';
-import { type Call, emit } from './call.ts';
+import { type Call, emit, timeLeft } from './call.ts';
 import type { Connection } from './connection.ts';
-import { credentials } from './credentials.ts';
+import { awaitRefresh, credentials } from './credentials.ts';
 import { backoff, jitter } from './policy.ts';
 
 /** A request that is ready to leave. */
@@ -43,9 +43,6 @@ const notSent = (kind: Kind, code: string, content: string): Verdict => ({
   messages: [{ type: 'error', code, content }],
   unprocessed: true,
 });
-
-const timeLeft = (call: Call, ms: number) =>
-  Math.min(ms, call.deadline - call.connection.runtime.monotonic());
 
 /** Builds a request, with fresh credentials and signature. A verdict means that it cannot leave. */
 export async function prepare(
@@ -86,7 +83,8 @@ async function dress(
       call.options.signal,
     );
 
-  // A refresh that is under way cannot have supplied these credentials, unless we wait for it.
+  if (call.unauthorized) await awaitRefresh(call);
+  // A refresh that is under way cannot have supplied these credentials.
   const before = connection.refresh?.pending ? undefined : connection.refresh;
   const identity = auth ? await ask(() => credentials(call, auth)) : {};
   if (!identity) return notSent('needs_auth', 'auth_failed', problem);

@@ -27,6 +27,7 @@ export async function sendNew(call: Call, held?: HeldPage, quietUntil?: number):
     const identity = await randomIdentity(runtime, options.keyFormat, payload, false);
     const progress = startProgress(call, operation);
     const reason = await run(call, progress, identity);
+    if (held) held.quietUntil = progress.quietUntil;
     return withIdentity(endingOf(progress, reason), identity);
   }
   const derive = deriverFor(call, held);

@@ -39,6 +39,16 @@ const overlaps = (held: HeldPage, { record, same }: Earlier) =>
 const doneByAnother = (call: Call, { record, samePayload }: Earlier) =>
   (!!record.payloadHash && !samePayload && !!call.payload) || undefined;
 
+/** Where there is no shared lock, two processes may each have left an operation in doubt. */
+const hasRival = ({ records }: HeldPage, { keyHash, operation, endpoint }: OperationRecord) =>
+  records.some(
+    (other) =>
+      isOpen(other) &&
+      other.operation === operation &&
+      other.endpoint === endpoint &&
+      other.keyHash !== keyHash,
+  );
+
 async function writeUnderLock(
   call: Call,
   held: HeldPage,
@@ -55,7 +65,12 @@ async function writeUnderLock(
     return { finished: record };
   if (record.state === 'unsent' && same) {
     if (!isKeyOld(call, record)) return sendRecorded(call, held, record);
-    put(call, held, { ...record, state: 'closed' });
+    // With derived keys, another process may have sent this one, and its record been overwritten.
+    put(call, held, {
+      ...record,
+      state: call.connection.options.store.derive ? 'doubt' : 'closed',
+    });
+    return writeUnderLock(call, held, pastCompletion);
   }
   if (!isOpen(record)) return sendNew(call, held);
   if (same && !supersedes && record.state !== 'accepted') return sendRecorded(call, held, record);
@@ -75,6 +90,8 @@ async function afterFollowing(call: Call, held: HeldPage, earlier: Earlier): Pro
     record.operation !== call.name,
   );
   const { answer, look, readable } = progress;
+  const moveOn = () =>
+    hasRival(held, record) ? writeUnderLock(call, held) : sendNew(call, held, progress.quietUntil);
 
   if (answer?.state === 'completed' || answer?.state === 'canceled') {
     const earlierPayload = answer.state === 'completed' ? doneByAnother(call, earlier) : undefined;
@@ -83,7 +100,7 @@ async function afterFollowing(call: Call, held: HeldPage, earlier: Earlier): Pro
   if (answer && answer.meaning !== 'accepted') {
     // An accepted completion ended without an order. If this call came later, it is a new one.
     const isOurs = samePayload && (progress.sawAccepted || overlaps(held, earlier));
-    return isOurs || answer.kind === 'success' ? ending : sendNew(call, held);
+    return isOurs || answer.kind === 'success' ? ending : moveOn();
   }
 
   // An order placed over the other transport stands, unless a read says otherwise.
@@ -98,14 +115,12 @@ async function afterFollowing(call: Call, held: HeldPage, earlier: Earlier): Pro
   // Reading has said all that it can: the resource is unchanged, gone, or not to be read at all.
   const quiet =
     progress.lookedAfterQuiet && look && (!isTransient(look) || look.code === 'http_501');
-  const closed = { ...record, state: 'closed' } as const;
-  if (supersedes && !readable) {
-    put(call, held, closed);
-    return sendNew(call, held, progress.quietUntil);
-  }
-  if (supersedes && quiet && !inProgress) {
-    if (record.keyHash) await save(call, held, closed);
-    return sendNew(call, held);
+  const closed = { ...record, state: 'closed', kind: undefined } as const;
+  if (supersedes && (!readable || (quiet && !inProgress))) {
+    // Without a read the quiet period is still ahead, and the doubt stays stored until the send.
+    if (record.keyHash && (readable || hasRival(held, record))) await save(call, held, closed);
+    else put(call, held, closed);
+    return moveOn();
   }
   const cancelsIt = operation.effect === 'cancel' && isCompletion(record);
   if (cancelsIt && (quiet || inProgress) && !held.unreadable) {

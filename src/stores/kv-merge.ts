@@ -1,11 +1,4 @@
-import {
-  isOpen,
-  lifeLeft,
-  type OperationRecord,
-  type Page,
-  placeOf,
-  readPage,
-} from '../journal/record.ts';
+import { lifeLeft, type OperationRecord, type Page, placeOf, readPage } from '../journal/record.ts';
 
 /**
  * The page that a name's entries add up to. Locations write without seeing each other, so the last
@@ -31,9 +24,7 @@ export function mergeEntries(entries: unknown[], now: number): unknown {
   }
   const byPlace = new Map<string, OperationRecord>();
   for (const record of byKey.values()) {
-    const known = byPlace.get(placeOf(record));
-    const hidesDoubt = known && isOpen(known) && !isOpen(record);
-    if (lifeLeft(record, now) <= 0 || hidesDoubt) continue;
+    if (lifeLeft(record, now) <= 0) continue;
     byPlace.delete(placeOf(record));
     byPlace.set(placeOf(record), record);
   }

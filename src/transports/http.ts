@@ -1,4 +1,4 @@
-import defaultKy, { type KyInstance } from 'ky';
+import defaultKy, { type KyInstance, type Options } from 'ky';
 import { parseJson } from '../protocol/json.ts';
 import type { Reply } from '../protocol/verdict.ts';
 import { readBytes } from './read-bytes.ts';
@@ -15,6 +15,15 @@ export interface HttpOptions {
 const decoder = new TextDecoder();
 
 export const noReply = (failure: string): Reply => ({ status: 0, headers: new Headers(), failure });
+
+/** What an app's own ky instance may not change. Its hooks run first. */
+const overriding = ({ headers: { 'idempotency-key': key } }: Wire): Options => ({
+  prefix: '',
+  totalTimeout: false,
+  hooks: {
+    beforeRequest: key ? [({ request }) => request.headers.set('idempotency-key', key)] : [],
+  },
+});
 
 /** Sends one request and reads its whole reply. Never rejects, never retries, has no timeout. */
 export async function sendWire(
@@ -37,7 +46,7 @@ export async function sendWire(
       timeout: false,
       throwHttpErrors: false,
       ...(fetch && { fetch }),
-      ...(ky !== defaultKy && { prefix: '', totalTimeout: false }),
+      ...(ky !== defaultKy && overriding(wire)),
     });
     const { status, headers } = response;
     reply = { status, headers };

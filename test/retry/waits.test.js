@@ -198,9 +198,9 @@ describe('auth', () => {
     return { ...shop, ucp, challenges };
   }
 
-  test('concurrent calls share one refresh', async () => {
+  test.each([300, 9500])('concurrent calls share one refresh that takes %i ms', async (ms) => {
     const { ucp, id, challenges, runtime } = await guarded((time) =>
-      time.sleep(300).then(() => 'new'),
+      time.sleep(ms).then(() => 'new'),
     );
     const late = runtime.sleep(100).then(() => ucp.getCheckout(id));
     const outcomes = await Promise.all([

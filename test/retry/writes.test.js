@@ -325,3 +325,49 @@ describe('an unusable reply', () => {
     expect(sent()).toHaveLength(1);
   });
 });
+
+test.each(['this client', 'another tab'])(
+  'an aborted update cannot overtake the next one from %s',
+  async (who) => {
+    const { tab, id, business, runtime } = await openShop();
+    const delays = [900];
+    const fetch = async (request) => {
+      const init = {
+        method: request.method,
+        headers: request.headers,
+        body: (await request.text()) || null,
+      };
+      await runtime.sleep(delays.pop() ?? 0);
+      return business.fetch(request.url, init);
+    };
+    const kept = [];
+    const ucp = tab({ fetch, waitUntil: (work) => kept.push(work.then(runtime.monotonic)) });
+    const stepper = new AbortController();
+    runtime.timer(() => stepper.abort(), 200);
+    const first = await ucp.updateCheckout(id, basketOf(5), { signal: stepper.signal });
+    expect([first.kind, runtime.monotonic()]).toEqual(['unknown', 200]);
+
+    const next = who === 'this client' ? ucp : tab();
+    expect((await next.updateCheckout(id, basketOf(2))).kind).toBe('success');
+    await runtime.sleep(1500);
+    await next.completeCheckout(id, testPayment());
+    expect([business.ledger[0].amount, await kept[0]]).toEqual([5000, 3000]);
+  },
+);
+
+test('a checkout in progress does not hold up a cart with the same id', async () => {
+  const { ucp, id, business, sent } = await openShop();
+  business.script(
+    {
+      on: 'getCheckout',
+      reply: { status: 200, body: { id, status: 'complete_in_progress' } },
+      times: 99,
+    },
+    { on: 'updateCart', reply: { status: 200, body: { id } } },
+  );
+  await ucp.getCheckout(id);
+  expect([(await ucp.updateCart(id, BASKET)).kind, sent('updateCart').length]).toEqual([
+    'success',
+    1,
+  ]);
+});

@@ -150,6 +150,41 @@ test('resume finds a doubt that a stale location wrote under a later decline', a
   expect(await at(kv.location()).resume()).toMatchObject([{ kind: 'success', id }]);
 });
 
+test('when two locations each left a doubt, a new key waits until both are superseded', async () => {
+  const { business, kv, at, id, keys, pass } = await kvShop();
+  const pay = (card, options) => at(kv.location()).completeCheckout(id, testPayment(card), options);
+  business.script({ reply: 'reset', times: 2 });
+  const lost = await Promise.all(
+    ['a', 'b'].map((card) => pay(card, { policy: { maxRequests: 1 } })),
+  );
+  const conflicts = [];
+  for (const _ of lost) {
+    pass(61_000);
+    conflicts.push(await pay('c', { supersede: conflicts.at(-1)?.keyHash }));
+  }
+  const hashes = (outcomes) => outcomes.map(({ keyHash }) => keyHash).sort();
+  expect([hashes(conflicts), keys().size]).toEqual([hashes(lost), 2]);
+  pass(61_000);
+  expect((await pay('c', { supersede: conflicts[1].keyHash })).kind).toBe('success');
+  expect(business.ledger).toHaveLength(1);
+});
+
+test('a 429 at one location does not let a day-old key that another has used be replaced', async () => {
+  const { business, kv, at, id, keys, pass } = await kvShop({ checkoutLifeMs: 2e9 });
+  const pay = (options) => at(kv.location()).completeCheckout(id, testPayment(), options);
+  business.script(
+    { reply: 'reset' },
+    { reply: { status: 429, headers: { 'retry-after': '120' } } },
+  );
+  await pay({ policy: { maxRequests: 1 } });
+  pass(2000);
+  await pay();
+  pass(25 * 3_600_000);
+  const late = await pay();
+  expect([late.kind, late.cause, keys().size]).toEqual(['unknown', 'key_expired', 1]);
+  expect((await pay({ supersede: late.keyHash })).kind).toBe('success');
+});
+
 test('an order over one transport outlives an earlier decline over the other', async () => {
   const { business, kv, at, id } = await kvShop();
   const location = kv.location();
