@@ -5,9 +5,13 @@ import type { Reply } from '../protocol/verdict.ts';
 export const STATELESS_REVISION = '2026-07-28';
 const UNSUPPORTED_REVISION = -32022;
 
-// MCP has no code for it, so each SDK has words of its own. A handler's error must not match.
+// MCP has no code for it, so each SDK has words of its own.
 const NO_SESSION =
   /server not initiali[sz]ed|(before|during session) initiali[sz]ation|(expect |non-)initialize request|mcp-session-id|(missing|no valid|invalid) session id/i;
+
+// Under a 2xx the tool may have run, so no words count that its own error might hold.
+const NO_SESSION_IN_2XX =
+  /^(bad request: )?(server not initiali|received request before initiali|method \S+ is invalid during session|(missing|no valid) session id)|mcp-session-id/i;
 
 /** What an MCP server wants before it will run the tool, if that is why it refused. */
 export function demandIn(
@@ -21,8 +25,10 @@ export function demandIn(
   // A UCP code or messages mean that the business itself answered.
   if (!rpc || details.messages || typeof details.code === 'string') return;
   const expired = status === 404 && sentSessionId;
-  const wasRefused =
-    status < 300 ? rpc.code !== undefined && rpc.code !== -32603 : [400, 404, 422].includes(status);
-  const missing = wasRefused && NO_SESSION.test(`${details.message ?? details.error}`);
+  const words = `${details.message ?? details.error}`;
+  const missing =
+    status < 300
+      ? rpc.code !== undefined && rpc.code !== -32603 && NO_SESSION_IN_2XX.test(words)
+      : [400, 404, 422].includes(status) && NO_SESSION.test(words);
   return expired || missing ? 'handshake' : undefined;
 }

@@ -33,7 +33,9 @@ test.each([
 
 test.each([
   rpcError(200, 0, 'could not initialize the payment session'),
-  rpcError(200, -32603, 'Invalid session ID'),
+  rpcError(200, -32000, 'Order export failed: invalid session id'),
+  rpcError(200, -32000, 'Payment server not initialized'),
+  rpcError(200, -32603, 'Server not initialized'),
   rpcError(500, -32000, 'Server not initialized'),
 ])('a handler’s error is doubt, and no demand for a session (%#)', async (refuse) => {
   expect(await payAt(refuse)).toEqual(['unknown', false, 0]);
