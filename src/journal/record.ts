@@ -57,6 +57,10 @@ export function readPage(value: unknown): Page | undefined {
 export const isOpen = ({ state }: Pick<OperationRecord, 'state'>): boolean =>
   state === 'doubt' || state === 'conflict' || state === 'accepted';
 
+/** Of several in doubt, the one whose quiet period ends last, and so covers them all. */
+export const latestOpen = (records: OperationRecord[]): OperationRecord | undefined =>
+  records.filter(isOpen).sort((a, b) => b.quietFrom - a.quietFrom)[0];
+
 export const isCompletion = ({ operation }: OperationRecord): boolean =>
   operation === 'completeCheckout';
 

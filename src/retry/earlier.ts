@@ -4,6 +4,7 @@ import {
   isOpen,
   isPlaced,
   isWaiting,
+  latestOpen,
   type OperationRecord,
 } from '../journal/record.ts';
 import type { Call } from './call.ts';
@@ -38,28 +39,41 @@ async function compare(call: Call, held: HeldPage, record: OperationRecord): Pro
   return { record, print, samePayload, same: samePayload && sameRoute, supersedes };
 }
 
+/**
+ * Another transport, or another query such as a new API key, is the same business. Its order is
+ * checked by a read, since a success must never be another business's.
+ */
+function ourRecords(call: Call, held: HeldPage): OperationRecord[] {
+  const { endpoint, transport } = call.connection.route;
+  const pathOf = (url: string) => url.split('?')[0];
+  return held.records.filter(
+    (record) =>
+      record.endpoint === endpoint ||
+      (record.transport !== transport && !isPlaced(record)) ||
+      (pathOf(record.endpoint) === pathOf(endpoint) && isOpen(record)),
+  );
+}
+
+/** Where there is no shared lock, two processes may each have left an operation in doubt. */
+export const hasRival = (call: Call, held: HeldPage, record: OperationRecord): boolean =>
+  ourRecords(call, held).some(
+    (other) =>
+      isOpen(other) && other.operation === record.operation && other.keyHash !== record.keyHash,
+  );
+
 /** A checkout's completion outranks the call's own kind of record. */
 export async function findEarlier(
   call: Call,
   held: HeldPage,
   pastCompletion?: boolean,
 ): Promise<Earlier | undefined> {
-  const { endpoint, transport } = call.connection.route;
-  const pathOf = (url: string) => url.split('?')[0];
-  // Another transport, or another query such as a new API key, is the same business. Its order is
-  // checked by a read, since a success must never be another business's.
-  const ours = held.records.filter(
-    (record) =>
-      record.endpoint === endpoint ||
-      (record.transport !== transport && !isPlaced(record)) ||
-      (pathOf(record.endpoint) === pathOf(endpoint) && isOpen(record)),
-  );
+  const ours = ourRecords(call, held);
   const completion =
     !pastCompletion && call.operation.effect !== 'action' && findCompletion(call, held, ours);
   if (completion) return compare(call, held, completion);
 
   const own = ours.filter(({ operation }) => operation === call.name);
-  const open = own.find(isOpen);
+  const open = latestOpen(own);
   for (const record of own.filter((each) => each.state === 'done' || (!open && isWaiting(each)))) {
     const earlier = await compare(call, held, record);
     // An action's intent names one act, so a changed payload must not make it happen again.
@@ -76,7 +90,7 @@ function findCompletion(
   ours: OperationRecord[],
 ): OperationRecord | undefined {
   const completions = ours.filter(isCompletion);
-  const recorded = completions.find(isPlaced) ?? completions.find(isOpen);
+  const recorded = completions.find(isPlaced) ?? latestOpen(completions);
   if (recorded) return recorded;
 
   // At another endpoint: another business's checkout, or ours by another route. It counts only if

@@ -1,6 +1,7 @@
 import {
   isOpen,
   isPlaced,
+  latestOpen,
   type OperationRecord,
   readPage,
   resumableFor,
@@ -53,7 +54,9 @@ export async function resume(
         : { operation: `${resource}` },
     ];
 
-    return records.map(async ({ operation: name, id, kind }) => {
+    // One outcome for each operation, however many processes have left a record of it.
+    const byOperation = new Map(records.map((record) => [record.operation, record]));
+    return [...byOperation.values()].map(async ({ operation: name, id, kind }) => {
       if (!kind) whole.budget.sharers++;
       const call = startCall(connection, { name, operation: table[name] ?? NO_ROW, id }, options);
       call.budget = whole.budget;
@@ -75,7 +78,7 @@ async function resumeOne(call: Call, page: string): Promise<Ending | undefined> 
     ({ operation, endpoint }) =>
       operation === call.name && endpoint === call.connection.route.endpoint,
   );
-  const record = records.find(isPlaced) ?? records.find(isOpen) ?? records.at(-1);
+  const record = records.find(isPlaced) ?? latestOpen(records) ?? records.at(-1);
   try {
     if (record && isOpen(record)) {
       keepWait(call, record, true);

@@ -5,7 +5,7 @@ import { operations } from '../protocol/operations.ts';
 import { judgeResource } from '../protocol/resource-rules.ts';
 import type { Call } from './call.ts';
 import type { Ending } from './conclude.ts';
-import { type Earlier, findEarlier } from './earlier.ts';
+import { type Earlier, findEarlier, hasRival } from './earlier.ts';
 import { follow, repeat, withoutJournal } from './follow.ts';
 import { type HeldPage, holdPage, pageName, put, release, save } from './held-page.ts';
 import { isTransient } from './progress.ts';
@@ -38,16 +38,6 @@ const overlaps = (held: HeldPage, { record, same }: Earlier) =>
 
 const doneByAnother = (call: Call, { record, samePayload }: Earlier) =>
   (!!record.payloadHash && !samePayload && !!call.payload) || undefined;
-
-/** Where there is no shared lock, two processes may each have left an operation in doubt. */
-const hasRival = ({ records }: HeldPage, { keyHash, operation, endpoint }: OperationRecord) =>
-  records.some(
-    (other) =>
-      isOpen(other) &&
-      other.operation === operation &&
-      other.endpoint === endpoint &&
-      other.keyHash !== keyHash,
-  );
 
 async function writeUnderLock(
   call: Call,
@@ -91,7 +81,9 @@ async function afterFollowing(call: Call, held: HeldPage, earlier: Earlier): Pro
   );
   const { answer, look, readable } = progress;
   const moveOn = () =>
-    hasRival(held, record) ? writeUnderLock(call, held) : sendNew(call, held, progress.quietUntil);
+    hasRival(call, held, record)
+      ? writeUnderLock(call, held)
+      : sendNew(call, held, progress.quietUntil);
 
   if (answer?.state === 'completed' || answer?.state === 'canceled') {
     const earlierPayload = answer.state === 'completed' ? doneByAnother(call, earlier) : undefined;
@@ -118,7 +110,8 @@ async function afterFollowing(call: Call, held: HeldPage, earlier: Earlier): Pro
   const closed = { ...record, state: 'closed', kind: undefined } as const;
   if (supersedes && (!readable || (quiet && !inProgress))) {
     // Without a read the quiet period is still ahead, and the doubt stays stored until the send.
-    if (record.keyHash && (readable || hasRival(held, record))) await save(call, held, closed);
+    if (record.keyHash && (readable || hasRival(call, held, record)))
+      await save(call, held, closed);
     else put(call, held, closed);
     return moveOn();
   }

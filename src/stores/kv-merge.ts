@@ -1,4 +1,13 @@
-import { lifeLeft, type OperationRecord, type Page, placeOf, readPage } from '../journal/record.ts';
+import {
+  isCompletion,
+  isOpen,
+  isPlaced,
+  lifeLeft,
+  type OperationRecord,
+  type Page,
+  placeOf,
+  readPage,
+} from '../journal/record.ts';
 
 /**
  * The page that a name's entries add up to. Locations write without seeing each other, so the last
@@ -22,9 +31,15 @@ export function mergeEntries(entries: unknown[], now: number): unknown {
     byKey.delete(record.keyHash);
     byKey.set(record.keyHash, record);
   }
+  const orders = [...byKey.values()].filter(isPlaced);
   const byPlace = new Map<string, OperationRecord>();
   for (const record of byKey.values()) {
-    if (lifeLeft(record, now) <= 0) continue;
+    // An order settles the doubts that other locations left.
+    const isSettled =
+      isOpen(record) &&
+      isCompletion(record) &&
+      orders.some(({ endpoint }) => endpoint === record.endpoint);
+    if (isSettled || lifeLeft(record, now) <= 0) continue;
     byPlace.delete(placeOf(record));
     byPlace.set(placeOf(record), record);
   }

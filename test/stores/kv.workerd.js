@@ -5,7 +5,8 @@ import { simulatedBusiness, storeContract, testPayment } from 'ucp-retry/testing
 import { describe, expect, test } from 'vitest';
 import { systemRuntime } from '../../src/runtime.ts';
 import { BASKET, via } from '../support/shop.js';
-import { strictKv } from '../support/strict-kv.js';
+import { mapKv, strictKv } from '../support/strict-kv.js';
+import { virtualTime } from '../support/virtual-time.js';
 
 const secret = 'a secret of at least 32 characters';
 
@@ -150,24 +151,73 @@ test('resume finds a doubt that a stale location wrote under a later decline', a
   expect(await at(kv.location()).resume()).toMatchObject([{ kind: 'success', id }]);
 });
 
-test('when two locations each left a doubt, a new key waits until both are superseded', async () => {
-  const { business, kv, at, id, keys, pass } = await kvShop();
-  const pay = (card, options) => at(kv.location()).completeCheckout(id, testPayment(card), options);
-  business.script({ reply: 'reset', times: 2 });
-  const lost = await Promise.all(
-    ['a', 'b'].map((card) => pay(card, { policy: { maxRequests: 1 } })),
-  );
-  const conflicts = [];
-  for (const _ of lost) {
+describe('when two locations have each left a doubt', () => {
+  async function twoDoubts(transports = ['rest', 'rest']) {
+    const shop = await kvShop({ temper: 'reject' });
+    const { business, kv, at, id, pass } = shop;
+    const pay = (card, options, transport) =>
+      at(kv.location(), {}, transport).completeCheckout(id, testPayment(card), options);
+    business.script({ reply: 'reset', times: 2 });
+    const lost = await Promise.all(
+      ['a', 'b'].map((card, index) => pay(card, { policy: { maxRequests: 1 } }, transports[index])),
+    );
     pass(61_000);
-    conflicts.push(await pay('c', { supersede: conflicts.at(-1)?.keyHash }));
+    return { ...shop, pay, lost };
   }
-  const hashes = (outcomes) => outcomes.map(({ keyHash }) => keyHash).sort();
-  expect([hashes(conflicts), keys().size]).toEqual([hashes(lost), 2]);
-  pass(61_000);
-  expect((await pay('c', { supersede: conflicts[1].keyHash })).kind).toBe('success');
-  expect(business.ledger).toHaveLength(1);
+
+  test.each(['rest', 'mcp'])(
+    'over rest and %s, a new key waits until both are superseded',
+    async (transport) => {
+      const { business, keys, pass, pay, lost } = await twoDoubts(['rest', transport]);
+      const conflicts = [];
+      for (const _ of lost) {
+        conflicts.push(await pay('c', { supersede: conflicts.at(-1)?.keyHash }));
+        pass(61_000);
+      }
+      const hashes = (outcomes) => outcomes.map(({ keyHash }) => keyHash).sort();
+      expect([hashes(conflicts), keys().size]).toEqual([hashes(lost), 2]);
+      expect((await pay('c', { supersede: conflicts[1].keyHash })).kind).toBe('success');
+      expect(business.ledger).toHaveLength(1);
+    },
+  );
+
+  test('resume reports the checkout once, and an order ends both', async () => {
+    const { kv, at, pass, pay } = await twoDoubts();
+    const resumed = async () => (await at(kv.location()).resume()).map(({ kind }) => kind);
+    expect(await resumed()).toEqual(['unknown']);
+    for (const card of ['a', 'b']) await pay(card);
+    pass(61_000);
+    expect(await resumed()).toEqual(['success']);
+    pass(600_000);
+    expect(await resumed()).toEqual([]);
+  });
 });
+
+test.each([0, 1])(
+  'a cancel waits out the latest send, when it is that of doubt %i',
+  async (index) => {
+    const runtime = virtualTime();
+    const business = simulatedBusiness({ temper: 'reject', chargeMs: 12_000, runtime });
+    const kv = strictKv(mapKv(runtime.now), runtime);
+    const [here, there] = [kv.location(), kv.location()].map((location) =>
+      createClient({
+        ...via(business),
+        runtime,
+        store: kvStore(location, { secret, scope: 'a', runtime }),
+      }),
+    );
+    const { id } = await here.createCheckout(BASKET);
+    const pay = (client, card) =>
+      client.completeCheckout(id, testPayment(card), { policy: { deadlineMs: 1000 } });
+    business.script({ reply: 'reset', times: 2 });
+    for (const client of index ? [there, here] : [here, there])
+      await pay(client, client === here ? 'a' : 'b');
+    await runtime.sleep(55_000);
+    await pay(here, 'a');
+    await runtime.sleep(6000);
+    expect(await here.cancelCheckout(id)).toMatchObject({ code: 'already_completed' });
+  },
+);
 
 test('a 429 at one location does not let a day-old key that another has used be replaced', async () => {
   const { business, kv, at, id, keys, pass } = await kvShop({ checkoutLifeMs: 2e9 });
