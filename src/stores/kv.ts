@@ -53,7 +53,7 @@ const ORDER_SLOT = 0;
 
 const EntrySchema = v.object({
   name: v.string(),
-  id: v.optional(v.string()),
+  id: v.string(),
   expiresAt: v.number(),
   value: v.unknown(),
 });
@@ -143,7 +143,7 @@ export function kvStore(namespace: KvNamespace, options: KvStoreOptions): Store 
     chain.flatMap((text) => {
       if (text === null) return [];
       const entry = v.safeParse(EntrySchema, parseJson(text));
-      return entry.success ? entry.output : { name: '', expiresAt: 0, value: null };
+      return entry.success ? entry.output : { name: '', id: '', expiresAt: 0, value: null };
     });
   const mergedValue = ([order = null, ...others]: Chain) =>
     mergeEntries(

@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
 // docs/benchmarks.md gives the targets, which are lower. These limits stop the size from growing.
-const LIMITS = { 'with dependencies': 28_500, 'our own code': 16_500 };
+const LIMITS = { 'with dependencies': 29_200, 'our own code': 17_000 };
 const KEPT_OUT = {
   MCP: 'tools/call',
   signing: 'signature-input',

@@ -7,7 +7,7 @@ export const summarise = (pairs) => ({
 });
 
 /** Microseconds per call of `subject` and of `baseline`, timed in alternating rounds. */
-export async function compare(subject, baseline, rounds = 11) {
+export async function compare(subject, baseline, rounds = 21) {
   async function round(work) {
     // A turn of the event loop lets the runtime free what the last round left.
     await new Promise((resolve) => setTimeout(resolve, 5));

@@ -8,7 +8,7 @@ import { expectFrozenRecordsToWork, FROZEN, frozen, rewindClock } from '../suppo
 
 test('KV records of format 1 open whole', async () => {
   rewindClock();
-  for (const [key, text] of frozen.kv) await env.KV.put(key, text);
+  for (const [key, text, metadata] of frozen.kv) await env.KV.put(key, text, { metadata });
   await expectFrozenRecordsToWork(kvStore(env.KV, FROZEN), frozen.kv);
 });
 
