@@ -309,3 +309,14 @@ test('a ky hook cannot replace the idempotency key', async () => {
   await tab({ ky: ky.create({ hooks: { beforeRequest } }) }).completeCheckout(id, testPayment());
   expect([sent().length, keys().length]).toEqual([2, 1]);
 });
+
+test('a reply that comes a byte at a time keeps its characters, and loses its BOM', async () => {
+  const cart = { id: 'a', note: 'é花😀' };
+  const start = (stream) => {
+    for (const byte of new TextEncoder().encode(`\uFEFF${JSON.stringify(cart)}`))
+      stream.enqueue(Uint8Array.of(byte));
+    stream.close();
+  };
+  const { ucp } = spy({}, () => new Response(new ReadableStream({ start })));
+  expect((await ucp.getCart('a')).resource).toEqual(cart);
+});

@@ -13,7 +13,7 @@ import {
 } from '../options.ts';
 import { operations } from '../protocol/operations.ts';
 import { DAY, HOUR, type Runtime, systemRuntime, within } from '../runtime.ts';
-import { readBytes } from '../transports/read-bytes.ts';
+import { readBytes } from '../transports/read-capped.ts';
 import { type GuardRecord, GuardRecordSchema, replay, storeResponse } from './stored-response.ts';
 import { isTurnedAway } from './turned-away.ts';
 

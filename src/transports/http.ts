@@ -1,7 +1,7 @@
 import defaultKy, { type KyInstance, type Options } from 'ky';
 import { parseJson } from '../protocol/json.ts';
 import type { Reply } from '../protocol/verdict.ts';
-import { readBytes } from './read-bytes.ts';
+import { readCapped } from './read-capped.ts';
 import type { Wire } from './transport.ts';
 
 /** How requests leave the process. */
@@ -11,8 +11,6 @@ export interface HttpOptions {
   /** The app's own ky instance. Its hooks and headers apply; its retries and timeouts do not. */
   ky?: KyInstance | undefined;
 }
-
-const decoder = new TextDecoder();
 
 export const noReply = (failure: string): Reply => ({ status: 0, headers: new Headers(), failure });
 
@@ -52,14 +50,18 @@ export async function sendWire(
     reply = { status, headers };
 
     const scan = wire.scan?.(headers);
+    const decoder = new TextDecoder();
+    let text = '';
     let found: unknown;
-    const bytes = await readBytes(response, maxBytes, (chunk) => {
-      found = scan?.(chunk);
+    const fits = await readCapped(response, maxBytes, (chunk) => {
+      const part = decoder.decode(chunk, { stream: true });
+      text += part;
+      found = scan?.(part);
       // A custom fetch may ignore the signal.
       return !!found || signal.aborted;
     });
-    if (!bytes) return { ...reply, failure: 'reply_too_large' };
-    reply.body = found ?? parseJson(decoder.decode(bytes));
+    if (!fits) return { ...reply, failure: 'reply_too_large' };
+    reply.body = found ?? parseJson(text);
     return wire.unwrap?.(reply) ?? reply;
   } catch {
     // Every runtime has its own error for a dropped connection, so all errors count as one.

@@ -47,8 +47,7 @@ const answers = (message: unknown, id?: string): boolean =>
     (NO_ID.includes(message.id) && isObject(message.error)));
 
 /** Is fed an event stream, and returns the answer as soon as it has come. */
-export function scanEvents(id?: string): (chunk: Uint8Array | string) => unknown {
-  const decoder = new TextDecoder();
+export function scanEvents(id?: string): (chunk: string) => unknown {
   let answer: unknown;
   const parser = createParser({
     onEvent({ data }) {
@@ -56,7 +55,7 @@ export function scanEvents(id?: string): (chunk: Uint8Array | string) => unknown
     },
   });
   return (chunk) => {
-    parser.feed(typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true }));
+    parser.feed(chunk);
     return answer;
   };
 }

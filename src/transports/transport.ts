@@ -13,7 +13,7 @@ export interface WireRequest {
 /** A request, with the way to read its reply. */
 export interface Wire extends WireRequest {
   /** For a stream that may stay open: returns a function that is fed chunks until it finds the body. */
-  scan?(headers: Headers): ((chunk: Uint8Array) => unknown) | undefined;
+  scan?(headers: Headers): ((chunk: string) => unknown) | undefined;
   /** Takes the transport's envelope off the reply. */
   unwrap?(reply: Reply): Reply;
 }
