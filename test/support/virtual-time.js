@@ -20,8 +20,8 @@ function track(owner, name, patienceMs = 30_000) {
 }
 for (const name of ['digest', 'sign', 'verify', 'importKey', 'generateKey', 'exportKey'])
   track(crypto.subtle, name);
-track(Request.prototype, 'text');
-track(Response.prototype, 'arrayBuffer');
+for (const { prototype } of [Request, Response])
+  for (const name of ['text', 'json', 'arrayBuffer']) track(prototype, name);
 // A body that stalls on purpose never ends.
 track(ReadableStreamDefaultReader.prototype, 'read', 1000);
 
