@@ -53,14 +53,14 @@ export async function sendWire(
     const decoder = new TextDecoder();
     let text = '';
     let found: unknown;
-    const fits = await readCapped(response, maxBytes, (chunk) => {
+    const take = (chunk: Uint8Array) => {
       const part = decoder.decode(chunk, { stream: true });
       text += part;
       found = scan?.(part);
-      // A custom fetch may ignore the signal.
-      return !!found || signal.aborted;
-    });
-    if (!fits) return { ...reply, failure: 'reply_too_large' };
+      return found;
+    };
+    if (!(await readCapped(response, maxBytes, take, signal)))
+      return { ...reply, failure: 'reply_too_large' };
     reply.body = found ?? parseJson(text);
     return wire.unwrap?.(reply) ?? reply;
   } catch {

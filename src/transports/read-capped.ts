@@ -1,21 +1,26 @@
 /**
- * Hands a body's chunks to `take`, until that says it has enough. Resolves to false past
- * `maxBytes`. ky's own size cap pipes through a second stream, and doubles a call's cost.
+ * Hands a body's chunks to `take`, until that says it has enough or `signal` aborts. Resolves to
+ * false past `maxBytes`. ky's own size cap pipes through a second stream, and doubles a call's cost.
  */
 export async function readCapped(
   { body }: Request | Response,
   maxBytes: number,
-  take: (chunk: Uint8Array) => boolean | undefined,
+  take: (chunk: Uint8Array) => unknown,
+  signal?: AbortSignal,
 ): Promise<boolean> {
   const reader = body?.getReader();
+  // Not awaited: one branch of a cloned body finishes cancelling only with the other.
+  const stop = () => void reader?.cancel().catch(() => {});
+  // A custom fetch may ignore an abort, and Node's does once its Request has been collected.
+  if (signal?.aborted) stop();
+  else signal?.addEventListener('abort', stop);
   let size = 0;
   while (reader) {
     const { value } = await reader.read();
     if (!value) break;
     size += value.length;
     if (size > maxBytes || take(value)) {
-      // Not awaited: one branch of a cloned body finishes cancelling only with the other.
-      reader.cancel().catch(() => {});
+      stop();
       break;
     }
   }
