@@ -20,7 +20,8 @@ export interface Connection {
   origin: string;
   /** Where an operation goes and in whose name. A key is only ever resent the same way. */
   route: { endpoint: string; transport: string; profile: string };
-  profile: string;
+  /** The value of the `UCP-Agent` header. */
+  agent: string;
   headers: Record<string, string>;
   /** A wait that the business asked of one call holds the others back too. */
   holdUntil: number;
@@ -49,7 +50,7 @@ export function connect(options: ClientOptions): Connection {
     channel: transport.connect(url, profile.href),
     origin: url.origin,
     route: { endpoint: storable(url), transport: transport.name, profile: storable(profile) },
-    profile: profile.href,
+    agent: `profile=${JSON.stringify(profile.href)}`,
     headers: toHeaders(options.headers),
     holdUntil: 0,
     line: new Set(),

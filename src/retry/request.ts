@@ -91,7 +91,7 @@ async function dress(
   wire.headers = {
     ...call.headers,
     ...identity,
-    'ucp-agent': `profile=${JSON.stringify(connection.profile)}`,
+    'ucp-agent': connection.agent,
     'request-id': requestId,
     ...(wire.body && { 'content-type': 'application/json' }),
     ...wire.headers,
