@@ -22,18 +22,20 @@ function sortedCopy(input: unknown, path: unknown[]): unknown {
   if (typeof value === 'string' || typeof value === 'boolean') return value;
   if (value === null || Number.isFinite(value)) return value;
   if (!isObject(value) || path.length > MAX_DEPTH) throw notJson(path);
-  const child = (item: unknown, name: unknown) => {
-    path.push(name);
-    const copy = sortedCopy(item, path);
-    path.pop();
-    return copy;
-  };
-  if (Array.isArray(value)) return value.map(child);
+  if (Array.isArray(value)) return value.map((item, index) => sortedChild(item, index, path));
   if (Symbol.toStringTag in value) throw notJson(path);
   const copy: Record<string, unknown> = {};
   for (const name of Object.keys(value).sort()) {
     if (name === '__proto__') throw notJson([...path, name]);
-    if (value[name] !== undefined) copy[name] = child(value[name], name);
+    const item = value[name];
+    if (item !== undefined) copy[name] = sortedChild(item, name, path);
   }
+  return copy;
+}
+
+function sortedChild(item: unknown, name: unknown, path: unknown[]): unknown {
+  path.push(name);
+  const copy = sortedCopy(item, path);
+  path.pop();
   return copy;
 }
