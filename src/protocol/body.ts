@@ -69,9 +69,6 @@ function toMessage(source: Record<string, unknown>, failed: boolean): Message {
     ...fields,
     type: fields.type ?? (failed || fields.severity ? 'error' : 'info'),
     content: fields.content ?? message ?? '',
-    severity: fields.severity,
-    code: fields.code,
-    path: fields.path,
   });
 }
 
