@@ -10,7 +10,6 @@ import {
 import type { Call } from './call.ts';
 import type { HeldPage } from './held-page.ts';
 import { blankRecord } from './recording.ts';
-import { deriverFor } from './send.ts';
 
 /** A record that a call must reckon with, and how the call compares with it. */
 export interface Earlier {
@@ -26,11 +25,7 @@ export interface Earlier {
 
 async function compare(call: Call, held: HeldPage, record: OperationRecord): Promise<Earlier> {
   const { endpoint, transport, profile } = call.connection.route;
-  const print = await fingerprint(
-    deriverFor(call, held) ?? saltedWith(record.key),
-    call.payload ?? [],
-    true,
-  );
+  const print = await fingerprint(held.derive ?? saltedWith(record.key), call.payload ?? [], true);
   const samePayload = record.operation === call.name && record.payloadHash === print.payloadHash;
   const sameRoute =
     record.endpoint === endpoint && record.transport === transport && record.profile === profile;

@@ -1,5 +1,5 @@
 import type { EventDetail } from '../events.ts';
-import { hashKey } from '../journal/identity.ts';
+import { hashKey, type KeyedHash } from '../journal/identity.ts';
 import {
   lifeLeft,
   movedBackTo,
@@ -17,9 +17,10 @@ import { askInTime, waitForLock } from './lock-line.ts';
 import { blankRecord } from './recording.ts';
 
 /** A resource's records, while this call holds their lock. */
-export interface HeldPage extends Page {
-  name: string;
+export interface HeldPage extends Omit<Page, 'version'> {
   lock: Lock;
+  /** The store's keyed hash, bound to this page, if its keys are derived. */
+  derive?: KeyedHash;
   /** When this call began to wait for another's lock (epoch), or Infinity if it did not. */
   waitingSince: number;
   /** The stored value could not be read, so its one record is a stand-in. */
@@ -53,10 +54,11 @@ export async function holdPage(
   name: string,
 ): Promise<HeldPage | 'locked' | 'store_failed'> {
   const { runtime, options } = call.connection;
+  const { store } = options;
+  const { derive } = store;
   const since = runtime.monotonic();
   const held = await waitForLock(call, name);
-  const stored =
-    typeof held === 'object' && (await askInTime(call, () => options.store.read(name)));
+  const stored = typeof held === 'object' && (await askInTime(call, () => store.read(name)));
   if (!stored) {
     emitStore(call, 'lock', since, false);
     if (typeof held === 'string') return held;
@@ -77,10 +79,9 @@ export async function holdPage(
   ];
   emitStore(call, 'lock', since, true, page ? records.at(-1)?.state : 'unreadable');
   const result: HeldPage = {
-    version: 1,
     records: records.map((record) => movedBackTo(now, record)),
     spent: page?.spent ?? [],
-    name,
+    derive: derive && ((text) => derive.call(store, `${name} ${text}`)),
     ...held,
     unreadable: !page,
   };
@@ -120,7 +121,7 @@ export function put({ connection }: Call, held: HeldPage, record: OperationRecor
         ),
         stamped,
       ];
-  if (connection.options.store.derive && (record.state === 'done' || record.state === 'closed')) {
+  if (held.derive && (record.state === 'done' || record.state === 'closed')) {
     held.spent = [...held.spent, record.keyHash];
   }
 }

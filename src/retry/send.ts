@@ -1,5 +1,5 @@
 import type { StopReason } from '../events.ts';
-import { derivedIdentity, type KeyedHash, randomIdentity } from '../journal/identity.ts';
+import { derivedIdentity, randomIdentity } from '../journal/identity.ts';
 import type { OperationRecord } from '../journal/record.ts';
 import { DAY, MINUTE } from '../runtime.ts';
 import { type Call, startProgress } from './call.ts';
@@ -11,12 +11,6 @@ import { blankRecord, progressOf, recordAfter } from './recording.ts';
 /** A business keeps a key for 24 hours. The margin is for a resend's time on the way. */
 export const isKeyOld = ({ connection }: Call, { firstSentAt }: OperationRecord): boolean =>
   connection.runtime.now() - firstSentAt > DAY - 5 * MINUTE;
-
-/** The store's keyed hash, bound to this page, if its keys are derived. */
-export function deriverFor({ connection }: Call, { name }: HeldPage): KeyedHash | undefined {
-  const { derive } = connection.options.store;
-  return derive && ((text) => derive.call(connection.options.store, `${name} ${text}`));
-}
 
 /** Starts a new operation with a fresh key, no sooner than `quietUntil`. */
 export async function sendNew(call: Call, held?: HeldPage, quietUntil?: number): Promise<Ending> {
@@ -30,10 +24,9 @@ export async function sendNew(call: Call, held?: HeldPage, quietUntil?: number):
     if (held) held.quietUntil = progress.quietUntil;
     return withIdentity(endingOf(progress, reason), identity);
   }
-  const derive = deriverFor(call, held);
-  const identity = await (derive
+  const identity = await (held.derive
     ? derivedIdentity(
-        derive,
+        held.derive,
         options.keyFormat,
         payload,
         `${route.endpoint} ${call.name}`,
@@ -59,7 +52,7 @@ export async function sendRecorded(
   const { runtime } = connection;
   const progress = progressOf(call, call.operation, record);
   progress.quietUntil = Math.max(progress.quietUntil, quietUntil);
-  progress.mayBeStale = !!connection.options.store.derive;
+  progress.mayBeStale = !!held.derive;
 
   // Saving is skipped while the stored record says all that matters, as after a lost reply.
   const summary = (state: string, ended?: boolean) => `${state} ${call.holdUntil} ${!!ended}`;

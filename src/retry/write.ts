@@ -56,10 +56,7 @@ async function writeUnderLock(
   if (record.state === 'unsent' && same) {
     if (!isKeyOld(call, record)) return sendRecorded(call, held, record);
     // With derived keys, another process may have sent this one, and its record been overwritten.
-    put(call, held, {
-      ...record,
-      state: call.connection.options.store.derive ? 'doubt' : 'closed',
-    });
+    put(call, held, { ...record, state: held.derive ? 'doubt' : 'closed' });
     return writeUnderLock(call, held, pastCompletion);
   }
   if (!isOpen(record)) return sendNew(call, held);
