@@ -4,6 +4,7 @@ import type { Challenge } from '../protocol/challenge.ts';
 import { compact } from '../protocol/json.ts';
 import { type Operation, readerOf } from '../protocol/operations.ts';
 import type { Payload } from '../protocol/payload.ts';
+import { within } from '../runtime.ts';
 import type { Connection, Seen } from './connection.ts';
 import type { Bounds } from './next-step.ts';
 import { type Policy, policyFor } from './policy.ts';
@@ -80,8 +81,16 @@ export function emit({ connection, callId, name, trace }: Call, detail: EventDet
   if (onEvent) (async () => onEvent({ ...event }))().catch(() => {});
 }
 
-export const timeLeft = (call: Call, ms: number): number =>
-  Math.min(ms, call.deadline - call.connection.runtime.monotonic());
+/** As `within`, and it also gives up at the call's deadline or abort. */
+export function withinCall<T>(call: Call, ms: number, work: Promise<T>): Promise<T | undefined> {
+  const { runtime } = call.connection;
+  return within(
+    runtime,
+    Math.min(ms, call.deadline - runtime.monotonic()),
+    work,
+    call.options.signal,
+  );
+}
 
 export function boundsOf(call: Call): Bounds {
   const { connection, options } = call;

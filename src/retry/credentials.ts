@@ -1,13 +1,12 @@
 import type { Auth } from '../options.ts';
-import { within } from '../runtime.ts';
-import { type Call, emit, timeLeft } from './call.ts';
+import { type Call, emit, withinCall } from './call.ts';
 
 /** Waits for another call's refresh for as long as one may take, and then gives it up for dead. */
 export async function awaitRefresh(call: Call): Promise<void> {
   const { connection, options, policy } = call;
   const { refresh, runtime } = connection;
   if (!refresh?.pending) return;
-  await within(runtime, timeLeft(call, policy.timeoutMs), refresh.headers, options.signal);
+  await withinCall(call, policy.timeoutMs, refresh.headers);
   // In a Worker, a refresh dies with the request that began it.
   const hasDied =
     refresh.pending && runtime.monotonic() < call.deadline && !options.signal?.aborted;

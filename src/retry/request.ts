@@ -3,10 +3,10 @@ import { toHeaders } from '../options.ts';
 import { classifyReply } from '../protocol/classify.ts';
 import type { Operation } from '../protocol/operations.ts';
 import type { Kind, Reply, Verdict } from '../protocol/verdict.ts';
-import { MINUTE, within } from '../runtime.ts';
+import { MINUTE } from '../runtime.ts';
 import { noReply, sendWire } from '../transports/http.ts';
 import type { Envelope, Wire } from '../transports/transport.ts';
-import { type Call, emit, timeLeft } from './call.ts';
+import { type Call, emit, withinCall } from './call.ts';
 import type { Connection } from './connection.ts';
 import { awaitRefresh, credentials } from './credentials.ts';
 import { backoff, jitter } from './policy.ts';
@@ -74,13 +74,12 @@ async function dress(
   const { auth, sign } = connection.options;
   let problem = 'It did not answer in time.';
   const ask = (hook: () => Promise<HeadersInit | undefined>) =>
-    within(
-      connection.runtime,
-      timeLeft(call, call.policy.timeoutMs),
+    withinCall(
+      call,
+      call.policy.timeoutMs,
       (async () => toHeaders(await hook()))().catch((error) => {
         problem = `${error}`;
       }),
-      call.options.signal,
     );
 
   if (call.unauthorized) await awaitRefresh(call);
@@ -128,7 +127,7 @@ export function launch(
         resolve,
       );
   });
-  const verdict = within(runtime, timeLeft(call, timeoutMs), arrival, signal).then((arrived) => {
+  const verdict = withinCall(call, timeoutMs, arrival).then((arrived) => {
     const reply = arrived ?? noReply(signal?.aborted ? 'aborted' : 'timeout');
     if (reply.failure) controller.abort();
     const verdict = classifyReply(reply, request.operation, call.id, runtime.now());
