@@ -36,7 +36,7 @@ const OFFLINE_CHECK_MS = 200;
 export function nextStep(progress: Progress, bounds: Bounds): Step {
   if (progress.answer) return stop('answered');
   const step = wanted(progress);
-  if (step.action === 'stop' || step.action === 'await_reply') return step;
+  if (!('at' in step)) return step;
   const bounded = applyBounds(step, progress, bounds);
   // A send in flight has its own timeout, which also heeds the deadline and an abort.
   return bounded.action === 'stop' && progress.inFlight ? AWAIT_REPLY : bounded;
@@ -108,8 +108,9 @@ function applyBounds(request: RequestStep, progress: Progress, bounds: Bounds): 
 
   // A resend that the deadline is bound to cut off would only add doubt.
   const margin = step.reason === 'resend' ? progress.policy.deadlineMs / 20 : 0;
-  if (Math.max(step.at, now) + margin >= deadline) return stop('deadline');
+  const leavesAt = Math.max(step.at, now);
+  if (leavesAt + margin >= deadline) return stop('deadline');
   // A call's first request always goes out, or an expired checkout could never be settled.
-  const expired = Math.max(step.at, now) >= bounds.expiresAt;
+  const expired = leavesAt >= bounds.expiresAt;
   return expired && (progress.sends || progress.look) ? stop('checkout_expired') : step;
 }
