@@ -22,8 +22,9 @@ export interface IdempotentOptions<Env = unknown, Ctx = unknown> {
   /**
    * The store of the request's caller, so that no caller is replayed another's response.
    * Scope it by who the caller is, and not by a token that may be refreshed between retries.
+   * For a caller who is not known, return the response, such as a 401. It is not stored.
    */
-  store: (request: Request, env: Env, ctx: Ctx) => Store | Promise<Store>;
+  store: (request: Request, env: Env, ctx: Ctx) => Store | Response | Promise<Store | Response>;
   /** Which requests need no key. Default: GET, HEAD, OPTIONS, and UCP's catalog reads. */
   isRead?: (request: Request) => boolean;
   /** How long a response is replayed. Default 48 hours, and at least 24. */
@@ -155,11 +156,13 @@ export function idempotent<Env = unknown, Ctx = unknown>(
         method: request.method,
         headers: request.headers,
         body: body.length ? body : null,
+        redirect: request.redirect,
         ...('cf' in request && { cf: request.cf }),
       });
     const { value: store } =
       (await boxed(async () => options.store(copy(), ...rest)).catch(onError)) ?? {};
     if (!store) return refuse('storage_unavailable');
+    if (store instanceof Response) return store;
     if (store.derive) {
       throw optionError(
         'the store',

@@ -1,6 +1,16 @@
+import { classifyReply } from '../protocol/classify.ts';
+import { IDENTITY } from '../protocol/codes.ts';
 import { parseJson } from '../protocol/json.ts';
+import { operations } from '../protocol/operations.ts';
+import type { Reply } from '../protocol/verdict.ts';
 import { demandIn } from '../transports/mcp-demand.ts';
 import { unwrapRpc } from '../transports/mcp-reply.ts';
+
+/** Any other 403 may be a decline, which must be replayed. */
+function lacksIdentity(reply: Reply): boolean {
+  const { code = '', challenge } = classifyReply(reply, operations.completeCheckout, undefined, 0);
+  return !!challenge && (IDENTITY.test(code) || challenge.scopes.length > 0);
+}
 
 /** Whether the handler refused a request without processing it, so that its key is still free. */
 export function isTurnedAway(
@@ -9,9 +19,14 @@ export function isTurnedAway(
   bytes: Uint8Array,
 ): boolean {
   if (status === 401 || status === 429) return true;
+  const read = () => ({ status, headers, body: parseJson(new TextDecoder().decode(bytes)) });
   // Every MCP client must accept an event stream. Its server has more ways to refuse.
-  if (!/event-stream/i.test(request.headers.get('accept') ?? '')) return false;
-  const reply = unwrapRpc({ status, headers, body: parseJson(new TextDecoder().decode(bytes)) });
-  const isThrottled = status < 300 && reply.rpc?.status === 429;
-  return isThrottled || !!demandIn(reply, request.headers.has('mcp-session-id'));
+  if (!/event-stream/i.test(request.headers.get('accept') ?? ''))
+    return status === 403 && lacksIdentity(read());
+  const reply = unwrapRpc(read());
+  if (!reply.rpc) return false;
+  const isThrottled = status < 300 && reply.rpc.status === 429;
+  return (
+    isThrottled || lacksIdentity(reply) || !!demandIn(reply, request.headers.has('mcp-session-id'))
+  );
 }

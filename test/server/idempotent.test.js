@@ -141,12 +141,48 @@ test.each([401, 429])('a %i frees the key', async (code) => {
   expect([await status(), await status({ body: 'other' })]).toEqual([code, 200]);
 });
 
+const rpcError = (code) => ({ jsonrpc: '2.0', id: 1, error: { code: -32000, data: { code } } });
+const MCP = 'application/json, text/event-stream';
+
+test.each([
+  ['a missing scope', 2, { messages: [{ type: 'error', code: 'INSUFFICIENT_SCOPE' }] }],
+  ['a challenge for a scope', 2, {}, { 'www-authenticate': 'Bearer scope="pay"' }],
+  ['a missing scope over MCP', 2, rpcError('insufficient_scope'), {}, MCP],
+  ['a decline', 1, { code: 'payment_failed' }],
+  ['a decline over MCP', 1, rpcError('payment_failed'), {}, MCP],
+  ['no stated reason', 1, {}],
+])('after a 403 for %s, two requests run the handler %i times', async (_, times, ...reply) => {
+  const [body, headers, accept] = reply;
+  const { send, runs } = guarded(() => Response.json(body, { status: 403, headers }));
+  for (const _ of [1, 2]) await send({ accept });
+  expect(runs).toHaveLength(times);
+});
+
+test('a caller who is not known gets the response that `store` returns, and keeps the key', async () => {
+  const store = memoryStore();
+  const { status, runs } = guarded(undefined, {
+    store: ({ headers }) =>
+      headers.get('caller') === 'ann' ? store : new Response(null, { status: 401 }),
+  });
+  expect([await status({ caller: 'expired' }), runs.length]).toEqual([401, 0]);
+  expect([await status(), runs.length]).toEqual([200, 1]);
+});
+
+test('a handler that passes the request on does not follow more redirects than it would have', async () => {
+  const guard = idempotent(({ redirect }) => new Response(redirect), {
+    store: () => memoryStore(),
+  });
+  const init = { method: 'POST', headers: { 'idempotency-key': KEY }, redirect: 'manual' };
+  const response = await guard(new Request('https://shop.example/pay', init));
+  expect(await response.text()).toBe('manual');
+});
+
 test.each([
   [-32004, 2],
   [-32603, 1],
 ])('after MCP’s error %i in a 200, two requests run the handler %i times', async (code, times) => {
   const { send, runs } = guarded(() => Response.json({ jsonrpc: '2.0', id: 1, error: { code } }));
-  for (const _ of [1, 2]) await send({ accept: 'application/json, text/event-stream' });
+  for (const _ of [1, 2]) await send({ accept: MCP });
   expect(runs).toHaveLength(times);
 });
 
