@@ -12,6 +12,8 @@ export interface Runtime {
   uuid(): string;
   /** False while the device knows that it has no network. */
   online(): boolean;
+  /** True where `fetch` resends by itself when a connection drops, as a browser's does. */
+  resends?(): boolean;
 }
 
 /** The real clock, timers and randomness. */
@@ -26,6 +28,8 @@ export const systemRuntime: Runtime = {
   random: () => Math.random(),
   uuid: () => crypto.randomUUID(),
   online: () => globalThis.navigator?.onLine !== false,
+  // Node and workerd have a navigator too, but only a browser's has `onLine`.
+  resends: () => globalThis.navigator?.onLine !== undefined,
 };
 
 export const SECOND = 1000;

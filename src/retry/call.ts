@@ -125,6 +125,7 @@ export function startProgress(
     startedAt: now,
     sentAt: now,
     quietUntil: now,
+    originalUntil: 0,
     nextSendAt: now,
     nextReadAt: now,
     looksLeft: LOOKS,

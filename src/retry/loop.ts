@@ -5,7 +5,7 @@ import type { Verdict } from '../protocol/verdict.ts';
 import { within } from '../runtime.ts';
 import { boundsOf, type Call, emit } from './call.ts';
 import { nextStep, type RequestStep } from './next-step.ts';
-import { onLook, onReply, onSend, type Progress } from './progress.ts';
+import { onLook, onReply, onSend, onStop, type Progress } from './progress.ts';
 import { type Flight, launch, prepare, type RequestDetail } from './request.ts';
 
 /** What a write adds to the loop. */
@@ -105,6 +105,7 @@ export async function run(call: Call, progress: Progress, writer?: Writer): Prom
     const step = nextStep(progress, bounds);
     if (step.action === 'stop') {
       if (flight) await flight.abandon();
+      onStop(progress);
       return step.reason;
     }
     if (step.action === 'await_reply') land(await (flight as Flight).verdict);

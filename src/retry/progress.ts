@@ -1,6 +1,7 @@
+import { IDENTITY } from '../protocol/codes.ts';
 import type { Operation } from '../protocol/operations.ts';
 import { business, judgeResource } from '../protocol/resource-rules.ts';
-import type { Meaning, Verdict } from '../protocol/verdict.ts';
+import type { Verdict } from '../protocol/verdict.ts';
 import { backoff, type Policy, pollInterval } from './policy.ts';
 
 /** All that is known of one operation. Times are on the monotonic clock. */
@@ -17,6 +18,8 @@ export interface Progress {
   impatient?: boolean;
   /** Another process may have used a later key, so a refusal may be an old one replayed. */
   mayBeStale?: boolean;
+  /** The browser resends by itself, so a reply may answer its copy of a send that is still running. */
+  mayBeCopied?: boolean;
   /** Spaces reads out, when several operations share one call's requests. */
   pace: number;
   sends: number;
@@ -26,6 +29,8 @@ export interface Progress {
   sentAt: number;
   /** Until then a lost send may still be running. */
   quietUntil: number;
+  /** Until then the original of a denied copy may still be running. 0 if there is none. */
+  originalUntil: number;
   nextSendAt: number;
   nextReadAt: number;
   /** What became of the last send. */
@@ -93,9 +98,20 @@ export function onSend(progress: Progress, now: number): void {
   progress.nextReadAt = now + progress.policy.readAfterMs;
 }
 
-function noteDoubt(progress: Progress, meaning: Meaning): void {
+/**
+ * A one-time token or a firewall can let a request in and deny its copy. A missing identity or
+ * scope would have stopped both.
+ */
+const mayDenyCopyAlone = ({ code = '', challenge }: Verdict) =>
+  challenge?.scopes.length === 0 && !IDENTITY.test(code);
+
+function noteDoubt(progress: Progress, verdict: Verdict): void {
+  const { meaning } = verdict;
   const isWrite = progress.operation.effect !== 'read';
   const mayStillRun = isWrite && /^(lost|conflict|unusable)$/.test(meaning);
+  if (progress.mayBeCopied && isWatchable(progress) && mayDenyCopyAlone(verdict))
+    progress.originalUntil = progress.quietUntil;
+  else if (meaning === 'answered') progress.originalUntil = 0;
   if (!mayStillRun) progress.quietUntil = progress.sentAt;
   const mayBeApplied = mayStillRun || (isWrite && meaning === 'failed');
   if (!mayBeApplied || progress.state === 'accepted') return;
@@ -108,7 +124,7 @@ export function onReply(progress: Progress, verdict: Verdict, { now, random }: M
   const { policy, operation } = progress;
   const { kind, meaning } = verdict;
   const doubted = progress.state !== 'unsent';
-  noteDoubt(progress, meaning);
+  noteDoubt(progress, verdict);
   progress.inFlight = progress.lookedAfterQuiet = false;
   progress.reply = verdict;
   progress.look = undefined;
@@ -124,6 +140,7 @@ export function onReply(progress: Progress, verdict: Verdict, { now, random }: M
     settle(progress, business('success'), 'reply');
   } else if (meaning === 'answered' || meaning === 'refused' || meaning === 'gone') {
     progress.sendsLeft = 0;
+    progress.quietUntil = Math.max(progress.quietUntil, progress.originalUntil);
     // Only the operation's own answer clears doubt. This one may never have reached the handler.
     if (doubted && meaning !== 'answered') return;
     // The business may be refusing a copy of a request that succeeded. Chromium makes such copies.
@@ -154,6 +171,11 @@ export function onLook(
   if (isMended && --progress.looksLeft > 0) return;
   const { refusal, state } = progress;
   progress.look = look;
+  // The read is denied too, so the credentials are at fault, and not a copy.
+  if (refusal && state === 'unsent' && look.kind === 'needs_auth') {
+    progress.originalUntil = 0;
+    progress.quietUntil = progress.sentAt;
+  }
   if (look.retryAfterMs) progress.readsHeldUntil = now + look.retryAfterMs;
   progress.lookedAfterQuiet = readAt >= progress.quietUntil && !progress.inFlight;
   progress.nextReadAt = now + pollInterval(now - progress.startedAt) * progress.pace;
@@ -175,4 +197,11 @@ export function onLook(
   // An accepted completion has ended without an order. If only a read showed it, it may have been
   // another's, so our own send gets its quiet period.
   else if (state === 'accepted' && progress.lookedAfterQuiet) settle(progress, verdict, 'read');
+}
+
+/** A denial that may have answered a copy is doubt, if the call ends before a read confirms it. */
+export function onStop(progress: Progress): void {
+  if (!progress.originalUntil || progress.answer) return;
+  if (progress.state === 'unsent') progress.state = 'doubt';
+  progress.quietUntil = Math.max(progress.quietUntil, progress.originalUntil);
 }

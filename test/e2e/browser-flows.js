@@ -71,6 +71,13 @@ export function browserFlows(name) {
     },
   );
 
+  test('a 403 to the browser’s own resend does not hide the order', async () => {
+    const { business, page, id } = await open({ temper: 'wait' });
+    business.script({ when: 'during', reply: 'reset' }, { reply: 403 });
+    expect(await page.evaluate(`pay('${id}')`)).toMatchObject({ kind: 'success', source: 'read' });
+    expect(business.ledger).toHaveLength(1);
+  });
+
   test('a redirect is not followed, and the order behind it is found', async () => {
     const { business, page, id } = await open({ chargeMs: 0 });
     business.script({

@@ -13,10 +13,12 @@ export const ASSUMPTIONS = {
       // A later call finds the order, unless the business has dropped the checkout.
       if (check === 'last word' && !plan.forgetsOrders) return false;
       const isLate = ({ sentAt, endedAt }) => endedAt - sentAt > QUIET_MS;
-      // A business that locks keys is still safe, unless the app superseded the key or cancelled.
+      // A business that locks keys is still safe, unless the app superseded the key or cancelled,
+      // or the browser's copy was turned away before it reached the lock.
       const cancelled = sends.some(({ kind }) => kind === 'cancel');
       const unguarded =
         cancelled ||
+        involved.some(({ copyGot }) => copyGot) ||
         plan.business.temper === 'rerun' ||
         new Set(involved.map(({ key }) => key)).size > 1;
       const isSuperseded = ({ keyHash }) =>
@@ -31,6 +33,23 @@ export const ASSUMPTIONS = {
     explains: HARM,
     holds: ({ sends }, { plan }) =>
       plan.business.temper === 'rerun' && sends.some(({ copied }) => copied),
+  },
+  'the business throttled the browser’s copy, or denied it and a read': {
+    explains: [...HARM, 'last word'],
+    holds: ({ check, sends: involved }, { plan, sends }) =>
+      (check !== 'last word' || plan.forgetsOrders) &&
+      involved.some(
+        ({ copyGot, call, order }) =>
+          copyGot === 429 ||
+          (copyGot &&
+            sends.some(
+              (read) =>
+                read.kind === 'read' &&
+                read.call === call &&
+                read.order > order &&
+                [401, 403].includes(read.reply?.status),
+            )),
+      ),
   },
   'the wall clock jumped between two calls': {
     explains: [...HARM, 'quiet period', 'never early', '24-hour limit'],

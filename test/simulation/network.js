@@ -69,7 +69,9 @@ export function createNetwork(world, plan, business) {
       // A browser resends by itself when a kept-alive connection drops.
       send.copied = true;
       await Promise.race([work(), world.sleep(300)]);
-      return work();
+      if (!fault.copyGets || send.kind !== 'complete') return work();
+      send.copyGot = fault.copyGets;
+      return forged({ ...fault, reply: fault.copyGets }, send);
     }
     if (fault.when === 'after') await work();
     if (fault.when === 'during')

@@ -17,7 +17,10 @@ export function planFor(seed) {
     );
     // Only the business sends these, and a 500 means that its handler has ended.
     const refusal = [429, 401, 403, 400].includes(reply);
+    // A check in front of the handler may turn the browser's copy away.
+    const copyGets = reply === 'copy' && pick(false, false, 401, 403, 403, 429);
     return {
+      copyGets,
       on: pick('complete', 'complete', 'complete', 'complete', 'read', 'read', 'other'),
       skip: pick(0, 0, 0, 1, 2),
       times: pick(1, 1, 1, 2, 6),
@@ -29,7 +32,7 @@ export function planFor(seed) {
           : pick('before', 'during', 'after', 'late'),
       lateMs: pick(500, 2500, 2500, 20_000, 70_000),
       retryAfter:
-        (reply === 429 || reply === 503) &&
+        (reply === 429 || reply === 503 || copyGets === 429) &&
         pick(undefined, '1', '2.5', 'date', '20', '120', '7200'),
     };
   }

@@ -109,6 +109,7 @@ export function createWorld(plan) {
     random: random.next,
     uuid: random.uuid,
     online: () => true,
+    resends: () => plan.store === 'locks' || plan.network.some(({ reply }) => reply === 'copy'),
   };
   for (const { atMs, byMs } of plan.clockJumps) {
     world.timer(() => {
