@@ -1,4 +1,5 @@
 import type { EventDetail, UcpEvent } from '../events.ts';
+import type { Identity } from '../journal/identity.ts';
 import { type CallOptions, policyOverrides, toHeaders } from '../options.ts';
 import type { Challenge } from '../protocol/challenge.ts';
 import { compact } from '../protocol/json.ts';
@@ -43,6 +44,8 @@ export interface Call extends Task {
   refreshed?: boolean;
   /** For the developer. It goes in the outcome, and never in an event. */
   storeError?: string;
+  /** The random key for a new operation, with its hashes. */
+  drawn?: Promise<Identity>;
   /** The release of a lock that is kept after the outcome. */
   lateRelease?: Promise<unknown>;
 }

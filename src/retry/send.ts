@@ -1,5 +1,5 @@
 import type { StopReason } from '../events.ts';
-import { derivedIdentity, randomIdentity } from '../journal/identity.ts';
+import { derivedIdentity, type Identity, randomIdentity } from '../journal/identity.ts';
 import type { OperationRecord } from '../journal/record.ts';
 import { DAY, MINUTE } from '../runtime.ts';
 import { type Call, startProgress } from './call.ts';
@@ -12,13 +12,21 @@ import { blankRecord, progressOf, recordAfter } from './recording.ts';
 export const isKeyOld = ({ connection }: Call, { firstSentAt }: OperationRecord): boolean =>
   connection.runtime.now() - firstSentAt > DAY - 5 * MINUTE;
 
+/** The call's random key and its hashes, which are made once. */
+export function draw(call: Call): Promise<Identity> {
+  const { runtime, options } = call.connection;
+  const isRecorded = call.operation.effect !== 'update' && !!(call.id || call.intent);
+  call.drawn ??= randomIdentity(runtime, options.keyFormat, call.payload ?? [], isRecorded);
+  return call.drawn;
+}
+
 /** Starts a new operation with a fresh key, no sooner than `quietUntil`. */
 export async function sendNew(call: Call, held?: HeldPage, quietUntil?: number): Promise<Ending> {
   const { connection, operation, payload = [] } = call;
-  const { runtime, options, route } = connection;
+  const { options, route } = connection;
 
   if (!held || operation.effect === 'update') {
-    const identity = await randomIdentity(runtime, options.keyFormat, payload, false);
+    const identity = await draw(call);
     const progress = startProgress(call, operation);
     const reason = await run(call, progress, identity);
     if (held) held.quietUntil = progress.quietUntil;
@@ -32,7 +40,7 @@ export async function sendNew(call: Call, held?: HeldPage, quietUntil?: number):
         `${route.endpoint} ${call.name}`,
         held.spent,
       )
-    : randomIdentity(runtime, options.keyFormat, payload, true));
+    : draw(call));
   return sendRecorded(
     call,
     held,

@@ -10,7 +10,7 @@ import { follow, repeat, withoutJournal } from './follow.ts';
 import { type HeldPage, holdPage, pageName, put, release, save } from './held-page.ts';
 import { isTransient } from './progress.ts';
 import { keepWait } from './recording.ts';
-import { isKeyOld, sendNew, sendRecorded } from './send.ts';
+import { draw, isKeyOld, sendNew, sendRecorded } from './send.ts';
 
 /** An ending, or the finished record to report once the lock is free for others. */
 type Result = Ending | { finished: OperationRecord; earlierPayload?: true };
@@ -23,6 +23,8 @@ export async function write(call: Call): Promise<Ending> {
   const page = intent
     ? pageName(call, name, await sha256(id + intent))
     : pageName(call, operation.resource, id);
+  // Hashing runs on another thread, and so can go on while the lock is taken.
+  if (!call.connection.options.store.derive) draw(call);
   const held = await holdPage(call, page);
   if (typeof held === 'string') return withoutJournal(call, held);
   const result = await writeUnderLock(call, held).finally(() => release(call, held));
