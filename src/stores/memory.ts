@@ -7,7 +7,7 @@ import { isFreeFor, keepLease, LEASE_MS, type Lease } from './lease.ts';
 /** The options of `memoryStore`. */
 export interface MemoryStoreOptions {
   /**
-   * Default 10,000. When the store is full, the oldest finished record makes room.
+   * Default 10,000. When the store is full, the oldest finished records make room.
    * One in doubt is never evicted: the write fails instead.
    */
   maxRecords?: number;
@@ -31,9 +31,14 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
   let holders = 0;
 
   function makeRoom() {
-    const isFull = () => durable.size + evictable.size >= maxRecords;
+    const isFull = (share = 1) => durable.size + evictable.size >= maxRecords * share;
     if (!isFull()) return;
-    for (const name of evictable.keys()) return void evictable.delete(name);
+    // A hundredth at a time, since finding a Map's first entry walks past all that were deleted.
+    for (const name of evictable.keys()) {
+      if (!isFull(0.99)) break;
+      evictable.delete(name);
+    }
+    if (!isFull()) return;
     for (const [name, { keepUntil }] of durable)
       if (keepUntil <= runtime.now()) durable.delete(name);
     if (isFull())

@@ -38,6 +38,14 @@ test('when full, it evicts the oldest finished record and never one in doubt', a
   expect(await store.read('doubt')).toEqual({ name: 'doubt' });
 });
 
+test('a large store keeps all but its oldest hundredth', async () => {
+  const store = memoryStore({ maxRecords: 1000 });
+  for (let count = 0; count <= 1000; count++)
+    await put(store, `${count}`, { keepMs: 1e6, listMs: 1e6 });
+  const names = (await store.list()).map(([name]) => name);
+  expect([names.length, names[0], names.at(-1)]).toEqual([990, '11', '1000']);
+});
+
 test('values expire', async () => {
   const runtime = virtualTime();
   const store = memoryStore({ runtime, maxRecords: 1 });
