@@ -18,5 +18,11 @@ const floor = (name) =>
     }
   });
 
-globalThis.overhead = (only) => overheadRows({ IndexedDB: { make, floor } }, only);
+/** One lock and one read, with no request. */
+const updateFloor = () =>
+  navigator.locks.request('update', () =>
+    promisifyRequest(database.transaction('records').objectStore('records').get('update')),
+  );
+
+globalThis.overhead = (only) => overheadRows({ IndexedDB: { make, floor, updateFloor } }, only);
 globalThis.crowded = async () => [await crowdedRow('IndexedDB', make)];

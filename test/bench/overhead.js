@@ -76,6 +76,7 @@ function shopWith(lines) {
     update: (ucp) => succeeds(() => ucp.updateCheckout('chk_1', basket)),
     complete: (makeClient) => succeeds(() => makeClient().completeCheckout(freshId(), payment)),
     kyRead: () => peer.get(url, { headers: headers() }).json(),
+    kyCappedRead: () => peer.get(url, { headers: headers(), maxResponseSize: 8 << 20 }).json(),
     kyWrite: () =>
       peer
         .put(url, { json: basket, headers: headers({ 'idempotency-key': crypto.randomUUID() }) })
@@ -83,7 +84,7 @@ function shopWith(lines) {
   };
 }
 
-/** `stores` maps a name to `{ make(scope), floor }`, where `floor` is the least that such a store can cost. */
+/** `stores` maps a name to `{ make(scope), floor, updateFloor }`. A floor is the least that the store can cost. */
 export async function overheadRows(stores, only = '') {
   const rows = [];
   const { privateKey } = await crypto.subtle.generateKey(
@@ -102,6 +103,7 @@ export async function overheadRows(stores, only = '') {
     };
     const memory = client();
     await add('read', read(memory), 'ky read', kyRead);
+    await add('read, like for like', read(memory), 'ky read with a size cap', shop.kyCappedRead);
     await add('read, MCP', read(shop.overMcp()), 'ky read', kyRead);
     await add('read, MCP event stream', read(shop.overMcp(true)), 'ky read', kyRead);
     await add('update, memory', update(memory), 'ky write', kyWrite);
@@ -114,9 +116,10 @@ export async function overheadRows(stores, only = '') {
       kyRead,
     );
 
-    for (const [name, { make, floor }] of Object.entries(stores)) {
+    for (const [name, { make, floor, updateFloor }] of Object.entries(stores)) {
       const ucp = client({ store: make(freshId()) });
       await add(`update, ${name}`, update(ucp), 'ky write', kyWrite);
+      if (updateFloor) await add(`lock and read alone, ${name}`, updateFloor, 'ky write', kyWrite);
       await add(
         `completion, ${name}`,
         complete(() => ucp),
