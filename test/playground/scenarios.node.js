@@ -72,8 +72,15 @@ describe.each([
     expect([theirs.kind, theirs.charges]).toEqual(plain);
     expect(await marks(page, 'send').count()).toBe(sends);
     expect(await marks(page, 'charge').count()).toBe(charges);
+    expect(await page.locator('.mark .result').evaluateAll(overlapping)).toEqual([]);
   });
 });
+
+function overlapping(labels) {
+  const boxes = labels.map((label) => label.getBoundingClientRect());
+  const covers = (a, b) => a !== b && a.top === b.top && a.left <= b.left && b.left < a.right - 1;
+  return boxes.filter((box) => boxes.some((other) => covers(box, other))).map(({ left }) => left);
+}
 
 test('the outcome card says what to tell the buyer, and links the handoff', async () => {
   const page = await open('scenario=buyer-input');

@@ -55,6 +55,14 @@ export function Timeline(props: TimelineProps) {
   const share = (ms: number) => `${(ms / spanMs) * 100}%`;
   const x = (at: number) => share(at - start);
 
+  const sends = steps.filter(({ kind }) => kind === 'send');
+  /** The share of the width between a send's result and the next one in its row. */
+  function roomFor(step: Step): number | undefined {
+    if (step.kind !== 'send') return;
+    const next = sends.find((other) => other.end > step.end && rows.get(other) === rows.get(step));
+    return next ? (next.end - step.end) / spanMs : 1;
+  }
+
   // One stop for Tab, and the arrow keys for the steps.
   function onKeyDown(event: TargetedKeyboardEvent<HTMLButtonElement>, index: number): void {
     const targets: Record<string, number> = {
@@ -121,6 +129,7 @@ export function Timeline(props: TimelineProps) {
                 left: x(step.start),
                 top: `${rows.get(step)}px`,
                 '--width': share(step.end - step.start),
+                '--room': roomFor(step),
               }}
               title={nameOf(step)}
               aria-label={nameOf(step)}
