@@ -2,14 +2,17 @@ import { classifyReply } from '../protocol/classify.ts';
 import { IDENTITY } from '../protocol/codes.ts';
 import { parseJson } from '../protocol/json.ts';
 import { operations } from '../protocol/operations.ts';
+import { errorsIn } from '../protocol/resource-rules.ts';
 import type { Reply } from '../protocol/verdict.ts';
 import { demandIn } from '../transports/mcp-demand.ts';
 import { unwrapRpc } from '../transports/mcp-reply.ts';
 
-/** Any other 403 may be a decline, which must be replayed. */
+/** A denial that names anything else, or nothing, may be a decline, which must be replayed. */
 function lacksIdentity(reply: Reply): boolean {
-  const { code = '', challenge } = classifyReply(reply, operations.completeCheckout, undefined, 0);
-  return !!challenge && (IDENTITY.test(code) || challenge.scopes.length > 0);
+  const { challenge, messages } = classifyReply(reply, operations.completeCheckout, undefined, 0);
+  const codes = errorsIn(messages).flatMap(({ code }) => code ?? []);
+  const namesLack = challenge && (codes.length > 0 || challenge.scopes.length > 0);
+  return !!namesLack && codes.every((code) => IDENTITY.test(code));
 }
 
 /** Whether the handler refused a request without processing it, so that its key is still free. */

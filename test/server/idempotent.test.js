@@ -150,6 +150,11 @@ test.each([
   ['a missing scope over MCP', 2, rpcError('insufficient_scope'), {}, MCP],
   ['a decline', 1, { code: 'payment_failed' }],
   ['a decline over MCP', 1, rpcError('payment_failed'), {}, MCP],
+  [
+    'a decline and a missing identity',
+    1,
+    { messages: [{ code: 'payment_failed' }, { code: 'identity_required' }] },
+  ],
   ['no stated reason', 1, {}],
 ])('after a 403 for %s, two requests run the handler %i times', async (_, times, ...reply) => {
   const [body, headers, accept] = reply;
