@@ -4,7 +4,7 @@ import { compact } from '../protocol/json.ts';
 import { business } from '../protocol/resource-rules.ts';
 import type { Verdict } from '../protocol/verdict.ts';
 import { boundsOf, type Call, emit } from './call.ts';
-import { answerOf, type Progress } from './progress.ts';
+import { answerOf, type Progress, stateOf } from './progress.ts';
 
 /** An outcome before it is put in its public form. */
 export interface Ending extends Partial<Omit<Verdict, 'kind'>> {
@@ -20,7 +20,8 @@ export interface Ending extends Partial<Omit<Verdict, 'kind'>> {
 
 /** What can truthfully be said of an operation when its loop has stopped. */
 export function endingOf(progress: Progress, reason: StopReason): Ending {
-  const { state, reply, look, source } = progress;
+  const { reply, look, source } = progress;
+  const state = stateOf(progress);
   const known = answerOf(progress);
   if (known) {
     // A decline that came as a 402 holds no checkout, but the read that confirmed it does.

@@ -5,7 +5,7 @@ import type { Verdict } from '../protocol/verdict.ts';
 import { within } from '../runtime.ts';
 import { boundsOf, type Call, emit } from './call.ts';
 import { nextStep, type RequestStep } from './next-step.ts';
-import { onLook, onReply, onSend, onStop, type Progress } from './progress.ts';
+import { onLook, onReply, onSend, type Progress } from './progress.ts';
 import { type Flight, launch, prepare, type RequestDetail } from './request.ts';
 
 /** What a write adds to the loop. */
@@ -72,6 +72,7 @@ export async function run(call: Call, progress: Progress, writer?: Writer): Prom
       if (refusal || !stillDue('send')) return refusal;
     }
     onSend(progress, runtime.monotonic());
+    progress.mayBeCopied = 'wire' in request && runtime.resends?.();
     const detail: RequestDetail = isOwn
       ? { type: 'send', reason, attempt: progress.sends, keyHash, payloadHash }
       : { type: 'read', reason: 'repeat' };
@@ -105,7 +106,6 @@ export async function run(call: Call, progress: Progress, writer?: Writer): Prom
     const step = nextStep(progress, bounds);
     if (step.action === 'stop') {
       if (flight) await flight.abandon();
-      onStop(progress);
       return step.reason;
     }
     if (step.action === 'await_reply') land(await (flight as Flight).verdict);

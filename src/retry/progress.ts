@@ -63,12 +63,17 @@ export const isTransient = ({ meaning }: Verdict): boolean =>
 export const isWatchable = ({ readable, operation: { effect } }: Progress): boolean =>
   readable && (effect === 'complete' || effect === 'cancel');
 
+/** The state to report and record. A denial that may have answered a copy is doubt until confirmed. */
+export const stateOf = ({ state, originalUntil }: Progress): Progress['state'] =>
+  state === 'unsent' && originalUntil ? 'doubt' : state;
+
 /** A refusal that no read could confirm still stands, if nothing else is in doubt. */
-export const answerOf = ({ answer, state, refusal }: Progress): Verdict | undefined =>
-  answer ?? (state === 'unsent' ? refusal : undefined);
+export const answerOf = (progress: Progress): Verdict | undefined =>
+  progress.answer ?? (stateOf(progress) === 'unsent' ? progress.refusal : undefined);
 
 function settle(progress: Progress, answer: Verdict, source: 'reply' | 'read'): void {
   progress.answer = answer;
+  progress.originalUntil = 0;
   progress.source = source;
 }
 
@@ -170,12 +175,13 @@ export function onLook(
   const isMended = look.meaning === 'unauthorized' || look.meaning === 'handshake';
   if (isMended && --progress.looksLeft > 0) return;
   const { refusal, state } = progress;
-  progress.look = look;
-  // The read is denied too, so the credentials are at fault, and not a copy.
-  if (refusal && state === 'unsent' && look.kind === 'needs_auth') {
+  // Bad credentials, or a checkout that was already gone, would have stopped the original too.
+  const stopsBoth = look.kind === 'needs_auth' || (look.meaning === 'gone' && !progress.look);
+  if (refusal && state === 'unsent' && stopsBoth) {
     progress.originalUntil = 0;
     progress.quietUntil = progress.sentAt;
   }
+  progress.look = look;
   if (look.retryAfterMs) progress.readsHeldUntil = now + look.retryAfterMs;
   progress.lookedAfterQuiet = readAt >= progress.quietUntil && !progress.inFlight;
   progress.nextReadAt = now + pollInterval(now - progress.startedAt) * progress.pace;
@@ -197,11 +203,4 @@ export function onLook(
   // An accepted completion has ended without an order. If only a read showed it, it may have been
   // another's, so our own send gets its quiet period.
   else if (state === 'accepted' && progress.lookedAfterQuiet) settle(progress, verdict, 'read');
-}
-
-/** A denial that may have answered a copy is doubt, if the call ends before a read confirms it. */
-export function onStop(progress: Progress): void {
-  if (!progress.originalUntil || progress.answer) return;
-  if (progress.state === 'unsent') progress.state = 'doubt';
-  progress.quietUntil = Math.max(progress.quietUntil, progress.originalUntil);
 }

@@ -3,7 +3,7 @@ import { isOpen, type OperationRecord } from '../journal/record.ts';
 import type { Operation } from '../protocol/operations.ts';
 import { MINUTE } from '../runtime.ts';
 import { type Call, startProgress } from './call.ts';
-import { answerOf, type Progress } from './progress.ts';
+import { answerOf, type Progress, stateOf } from './progress.ts';
 
 /** A record that has no key or payload yet. */
 export function blankRecord(
@@ -51,7 +51,8 @@ export function recordAfter(
   record: OperationRecord,
   progress: Progress,
 ): OperationRecord {
-  const { operation, state, quietUntil, policy } = progress;
+  const { operation, policy } = progress;
+  const quietUntil = Math.max(progress.quietUntil, progress.originalUntil);
   const answer = answerOf(progress);
   const { runtime } = call.connection;
   const now = runtime.monotonic();
@@ -60,7 +61,7 @@ export function recordAfter(
   if (!answer || stillRuns) {
     return {
       ...record,
-      state,
+      state: stateOf(progress),
       quietFrom: quietUntil > now ? toEpoch(quietUntil - policy.quietMs) : 0,
       notBefore: Math.max(record.notBefore, call.holdUntil > now ? toEpoch(call.holdUntil) : 0),
     };

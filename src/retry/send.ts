@@ -61,7 +61,6 @@ export async function sendRecorded(
   const progress = progressOf(call, call.operation, record);
   progress.quietUntil = Math.max(progress.quietUntil, quietUntil);
   progress.mayBeStale = !!held.derive;
-  progress.mayBeCopied = runtime.resends?.();
 
   // Saving is skipped while the stored record says all that matters, as after a lost reply.
   const summary = (state: string, ended?: boolean) => `${state} ${call.holdUntil} ${!!ended}`;

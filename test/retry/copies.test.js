@@ -4,6 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { systemRuntime } from '../../src/runtime.ts';
 import { openShop } from '../support/shop.js';
 
+const client = { auth: () => ({ authorization: 'Bearer token' }) };
+const DENIED_COPY = { when: 'during', reply: 401 };
+
 async function inBrowser(options, ...faults) {
   const shop = await openShop({ temper: 'wait', chargeMs: 8000, ...options });
   shop.runtime.resends = () => true;
@@ -50,9 +53,48 @@ test.each([
   [400, 'success'],
   [{ status: 429, headers: { 'retry-after': '600' } }, 'unknown'],
 ])('a 401 to the copy, and %j to the resend after a refresh, is %s', async (reply, kind) => {
-  const client = { auth: () => ({ authorization: 'Bearer token' }) };
-  const { pay } = await inBrowser({ client }, { when: 'during', reply: 401 }, { reply });
+  const { pay } = await inBrowser({ client }, DENIED_COPY, { reply });
   expect((await pay()).kind).toBe(kind);
+});
+
+test('a store that fails before the resend leaves the doubt', async () => {
+  const { tab, store, id } = await inBrowser({ client }, DENIED_COPY);
+  let writes = 0;
+  async function lock(name) {
+    const held = await store.lock(name);
+    return {
+      ...held,
+      write: (...args) => (++writes === 2 ? Promise.reject() : held.write(...args)),
+    };
+  }
+  const outcome = await tab({ store: { ...store, lock } }).completeCheckout(id, testPayment());
+  expect(outcome).toMatchObject({ kind: 'unknown', cause: 'store_failed' });
+  expect(await tab().resume()).toMatchObject([{ kind: 'success' }]);
+});
+
+test('the doubt stays on record while a throttled resend waits', async () => {
+  const throttle = { reply: { status: 429, headers: { 'retry-after': '20' } } };
+  const { pay, store, runtime } = await inBrowser({ client }, DENIED_COPY, throttle);
+  const paying = pay();
+  await runtime.sleep(6000);
+  expect(await store.list()).toMatchObject([
+    [expect.any(String), { records: [{ state: 'doubt' }] }],
+  ]);
+  expect((await paying).kind).toBe('success');
+});
+
+test('an expired token and a checkout that is gone are unrecoverable at once', async () => {
+  const { pay, business, id, runtime } = await inBrowser({ client }, { reply: 401 });
+  business.forget(id);
+  expect([(await pay()).kind, runtime.monotonic()]).toEqual(['unrecoverable', 0]);
+});
+
+test('a denied MCP handshake is no copy of the operation', async () => {
+  const noSession = { error: { code: -32000, message: 'Server not initialized' } };
+  const replies = [Response.json(noSession, { status: 400 }), new Response(null, { status: 401 })];
+  const fetch = async () => replies.shift() ?? new Response(null, { status: 503 });
+  const { tab, id } = await inBrowser({ transport: 'mcp', client });
+  expect((await tab({ fetch }).completeCheckout(id, testPayment())).kind).toBe('unavailable');
 });
 
 const needsScope = { 'www-authenticate': 'Bearer error="insufficient_scope", scope="pay"' };

@@ -34,7 +34,7 @@ export const ASSUMPTIONS = {
     holds: ({ sends }, { plan }) =>
       plan.business.temper === 'rerun' && sends.some(({ copied }) => copied),
   },
-  'the business throttled the browser’s copy, or denied it and a read': {
+  'the business throttled the browser’s copy, or denied it and failed a read': {
     explains: [...HARM, 'last word'],
     holds: ({ check, sends: involved }, { plan, sends }) =>
       (check !== 'last word' || plan.forgetsOrders) &&
@@ -47,7 +47,7 @@ export const ASSUMPTIONS = {
                 read.kind === 'read' &&
                 read.call === call &&
                 read.order > order &&
-                [401, 403].includes(read.reply?.status),
+                ([401, 403].includes(read.reply?.status) || /not_found/.test(read.reply?.text)),
             )),
       ),
   },

@@ -21,7 +21,7 @@ export const SAFEGUARDS = {
     ['stores/lease.ts', '!lease || lease.holder', 'true || lease.holder'],
     ['stores/memory.ts', 'leases.get(name) === lease', 'true'],
   ],
-  'denied-copy': [['retry/send.ts', 'runtime.resends?.()', 'false']],
+  'denied-copy': [['retry/loop.ts', 'runtime.resends?.()', 'false']],
   'id-check': [['protocol/classify.ts', 'body.id === (id ?? body.id)', 'true']],
   '24-hour-limit': [['retry/send.ts', 'DAY - 5 * MINUTE', '99 * DAY + MINUTE']],
   'key-derivation': [
